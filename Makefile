@@ -1,0 +1,34 @@
+# A short front for CMake. BUILD names the build folder; CMAKE_FLAGS go to its configuration.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test lint clean configure
+
+all: configure
+	@cmake --build $(BUILD) -j $(JOBS)
+
+configure:
+	@if [ -n "$(CMAKE_FLAGS)" ] || [ ! -f $(BUILD)/cmake_install.cmake ]; then \
+	    cmake -S . -B $(BUILD) $(CMAKE_FLAGS); fi
+
+demo:
+	@scripts/install-packages packages/build.txt
+	@$(MAKE) all
+	@examples/demo/run $(BUILD)
+
+test:
+	@scripts/install-packages packages/build.txt packages/test*.txt
+	@cmake -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) -j $(JOBS)
+	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+lint:
+	@scripts/install-packages packages/*.txt
+	@cmake -S . -B build -DHARRIER_TESTS=ON
+	@scripts/lint
+
+clean:
+	rm -rf $(BUILD)
+
+-include cmake/*.mk examples/*/*.mk

@@ -1,0 +1,25 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# unit/NAME_test.c is a cmocka program.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} harrier_modules PkgConfig::CMOCKA)
+  target_compile_definitions(${name} PRIVATE HARRIER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
+
+# cli/test_NAME.py drives the built program as a user would.
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source IN LISTS cli_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND ${PYTEST} -q ${source})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 600
+    # A file whose tests were all skipped shows as skipped, not as passed.
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
+    ENVIRONMENT "HARRIER=$<TARGET_FILE:harrier>;PYTHONDONTWRITEBYTECODE=1")
+endforeach()

@@ -1,0 +1,36 @@
+"""What the command-line tests share."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+HARRIER = Path(os.environ.get("HARRIER", ROOT / "build/harrier")).resolve()
+BUILD = HARRIER.parent
+TARGETS = ROOT / "tests/targets"
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def run(*command, status=0, timeout=120, **options):
+    """Runs a command and checks its exit status, unless that is None. Output is bytes."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    words = [word if isinstance(word, bytes) else str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, timeout=timeout, **options)
+    if status is not None:
+        assert done.returncode == status, done.stderr.decode(errors="replace")[-4000:]
+    return done
+
+
+def harrier(*arguments, **options):
+    return run(HARRIER, *arguments, **options)
+
+
+def harrier_json(*arguments, **options):
+    """Runs Harrier with --json, put before any target, and returns the object."""
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    return json.loads(harrier(*arguments[:split], "--json", *arguments[split:], **options).stdout)

@@ -1,0 +1,23 @@
+/* The output folder of `fuzz`, `triage` and `model fuzz`: its lock and its harrier.json. */
+#pragma once
+
+#include "base/json.h"
+
+struct run_totals {
+    uint64_t runs, accepted, crashes, hangs;
+    uint64_t corpus, edges, edges_covered;
+    double seconds;
+};
+
+struct run_record;
+
+/* Makes and locks `out`, and reads what an earlier run left there. `argv` is Harrier's own. */
+struct run_record *run_record_open(const char *out, char *const *argv, uint64_t seed,
+                                   harrier_error *err);
+/* The totals of earlier runs in this folder. */
+struct run_totals run_record_earlier(const struct run_record *record);
+/* Writes harrier.json. `totals` include the earlier ones; they also become a point of the plot of
+ * coverage over time, which is thinned to stay small. */
+bool run_record_save(struct run_record *record, const struct run_totals *totals,
+                     harrier_error *err);
+void run_record_close(struct run_record *record);

@@ -1,0 +1,108 @@
+/* The one grammar type. Every reader and the miner build it; everything else only reads it, so
+ * threads may share one.
+ *
+ * It is plain BNF: a group or a repetition is a rule of its own, whose `form` remembers what it
+ * was. Without a lexer the terminals are literals and byte classes. With one (ANTLR) they are all
+ * sets of token types. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/source.h"
+#include "base/table.h"
+
+enum symbol_kind { SYMBOL_RULE, SYMBOL_LITERAL, SYMBOL_CLASS, SYMBOL_TOKENS };
+
+/* `index` is into the grammar's rules, literals, classes or token_sets. */
+struct symbol {
+    uint32_t index : 30, kind : 2;
+};
+
+struct byte_class {
+    uint64_t bits[4];
+};
+
+static inline bool class_has(const struct byte_class *class, unsigned byte) {
+    return class->bits[byte / 64] >> (byte % 64) & 1;
+}
+static inline void class_add(struct byte_class *class, unsigned byte) {
+    class->bits[byte / 64] |= (uint64_t)1 << (byte % 64);
+}
+
+/* ANTLR's EOF: it has no text, and nothing but itself may follow it. */
+enum { TOKEN_EOF = 0 };
+
+/* Any one of these token types, which are in ascending order. Most sets have one. */
+struct token_set {
+    const uint32_t *types;
+    uint32_t count;
+};
+
+/* Where something was written, for diagnostics. A zeroed one is nowhere. */
+struct place {
+    const struct source *source;
+    size_t offset;
+};
+
+/* A length for what derives no text at all. */
+#define NEVER_ENDS UINT32_MAX
+
+struct alternative {
+    const struct symbol *symbols;
+    uint32_t count;
+    uint32_t rule;
+    uint32_t weight;     /* relative to the rule's others; with 0 it is parsed, never generated */
+    uint32_t min_length; /* bytes of its shortest text; NEVER_ENDS if the alternative is dead */
+    struct place place;
+};
+
+enum rule_form {
+    RULE_NAMED,  /* written or learned under a name; the others are made by the builder */
+    RULE_GROUP,  /* ( a | b ) */
+    RULE_OPTION, /* x?  is  R = nothing | x */
+    RULE_STAR,   /* x*  is  R = nothing | R x */
+    RULE_PLUS    /* x+  is  R = x | R x */
+};
+
+struct rule {
+    const char *name; /* without angle brackets; NULL unless it is RULE_NAMED */
+    enum rule_form form;
+    uint32_t owner;        /* the named rule in which it was written, or itself */
+    uint32_t first, count; /* its alternatives, in the order written */
+    uint32_t min_length;
+    uint32_t shortest; /* an alternative of that length; following these always ends */
+    bool reachable;    /* from the start rule, through alternatives that are not dead */
+    struct place place;
+};
+
+struct harrier_grammar {
+    VEC(struct rule) rules;
+    VEC(struct alternative) alternatives;
+    struct interner literals; /* none is empty */
+    VEC(struct byte_class) classes;
+    VEC(struct token_set) token_sets;
+    uint32_t start;
+    struct lexer *lexer; /* NULL unless the terminals are tokens; see grammar/lexer.h */
+};
+
+typedef struct harrier_grammar harrier_grammar;
+
+struct grammar_request {
+    char *const *paths; /* one, or a split ANTLR pair */
+    size_t path_count;
+    const char *start; /* NULL for the file's own choice */
+    struct notices notices;
+};
+
+/* Reads .bnf, .json or .g4. NULL on failure. */
+harrier_grammar *grammar_load(const struct grammar_request *request, harrier_error *err);
+/* Reads .bnf text from memory; `name` is for diagnostics. */
+harrier_grammar *grammar_from_bnf(const char *name, struct bytes text, struct notices notices,
+                                  harrier_error *err);
+void grammar_free(harrier_grammar *grammar);
+
+/* NONE if there is no such rule. */
+uint32_t grammar_find_rule(const harrier_grammar *grammar, const char *name);
+
+/* Adds the grammar as .bnf text for people to read, with groups, classes and repetition. */
+void grammar_write_bnf(const harrier_grammar *grammar, struct buf *out);

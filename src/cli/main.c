@@ -1,0 +1,100 @@
+/* Finds the command and runs it. */
+#include <harrier/version.h>
+#include <signal.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+#define COMMAND(name) &name##_command,
+const struct cli_command *const cli_commands[] = {
+#include "commands.inc"
+    NULL};
+
+/* How many of `words` spell the command's name; 0 if they do not. */
+static size_t words_in_name(const struct cli_command *command, char **words) {
+    const char *name = command->name;
+    for (size_t count = 0; words[count]; count++) {
+        size_t length = strcspn(name, " ");
+        if (!bytes_equal(bytes_at(name, length), bytes_of(words[count]))) break;
+        if (!name[length]) return count + 1;
+        name += length + 1;
+    }
+    return 0;
+}
+
+static int run_command(const struct cli_command *command, char **words, char **argv) {
+    struct arena arena = {0};
+    struct cli_call call = {.argv = argv};
+    bool wants_help = false;
+    int status = EXIT_YES;
+    if (!cli_parse(command, words, &arena, &call, &wants_help)) {
+        error_append(&call.error, "\nUsage: harrier %s %s\nSee `harrier %s --help`.", command->name,
+                     command->usage, command->name);
+        status = cli_failed(&call.error);
+    } else if (wants_help) {
+        cli_print_help(stdout, command);
+    } else {
+        status = command->run(&call);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+static bool is_one_of(const char *word, const char *a, const char *b, const char *c) {
+    return word && (strcmp(word, a) == 0 || strcmp(word, b) == 0 || strcmp(word, c) == 0);
+}
+
+static int no_such_command(char **words, bool wants_help) {
+    struct nearest nearest = {.wanted = words[0]};
+    size_t length = strlen(words[0]);
+    for (const struct cli_command *const *each = cli_commands; *each; each++) {
+        const char *name = (*each)->name;
+        if (strncmp(name, words[0], length) == 0 && name[length] == ' ') {
+            wants_help |= is_one_of(words[1], "--help", "-help", "-h");
+            cli_print_commands(wants_help ? stdout : stderr, words[0]);
+            return wants_help ? EXIT_YES : HARRIER_BAD_INPUT;
+        }
+        nearest_offer(&nearest, name);
+    }
+    harrier_error err;
+    error_set(&err, HARRIER_BAD_INPUT, "there is no command '%s'; ", words[0]);
+    if (nearest.best)
+        error_append(&err, "did you mean '%s'?", nearest.best);
+    else
+        error_append(&err, "see `harrier --help`");
+    return cli_failed(&err);
+}
+
+static int dispatch(char **argv) {
+    char **words = argv + 1;
+    bool wants_help = is_one_of(*words, "help", "--help", "-h");
+    words += wants_help;
+    if (!*words) {
+        cli_print_commands(wants_help ? stdout : stderr, NULL);
+        return wants_help ? EXIT_YES : HARRIER_BAD_INPUT;
+    }
+    if (is_one_of(*words, "--version", "-version", "-v")) {
+        printf("harrier %s\n", harrier_version());
+        return EXIT_YES;
+    }
+    for (const struct cli_command *const *each = cli_commands; *each; each++) {
+        size_t count = words_in_name(*each, words);
+        if (!count) continue;
+        if (!wants_help) return run_command(*each, words + count, argv);
+        cli_print_help(stdout, *each);
+        return EXIT_YES;
+    }
+    return no_such_command(words, wants_help);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 1) return HARRIER_BAD_INPUT;
+    /* A write past the file-size limit must fail as any other does, not end the process. */
+    signal(SIGXFSZ, SIG_IGN);
+    int status = dispatch(argv);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    harrier_error err;
+    error_set_errno(&err, HARRIER_FAILED, "cannot write to standard output");
+    return cli_failed(&err);
+}

@@ -1,0 +1,63 @@
+#include "cli/target_options.h"
+
+#include <ctype.h>
+
+#include "cli/output.h"
+
+#define FIELD(name) .offset = offsetof(struct target_settings, name)
+
+const struct cli_option target_options[] = {
+    {"timeout", .letter = 't', .value = "D", .type = OPTION_DURATION, FIELD(timeout),
+     .help = "Call a run that takes longer a hang"},
+    {"memory", .letter = 'm', .value = "MB", .type = OPTION_COUNT, FIELD(memory_mb),
+     .initial = "2048", .most = 1 << 30, .help = "Limit the target's resident memory; 0 for none"},
+    {"log", .letter = 'l', .value = "FILE", .type = OPTION_TEXT, FIELD(log),
+     .help = "Add the target's output to FILE"},
+    {"preload", .letter = 'd', .value = "LIBS", .type = OPTION_TEXT, FIELD(preload),
+     .help = "Load these libraries into the target"},
+    {"after-each", .letter = 'p', .value = "CMD", .type = OPTION_TEXT, FIELD(after_each),
+     .help = "Run this shell command after each input"},
+    {"input-path", .letter = 'f', .value = "FILE", .type = OPTION_TEXT, FIELD(input_path),
+     .help = "Put each input at this path, for a target that always reads the same file"},
+    {"accept-exit", .value = "LIST", .type = OPTION_TEXT, FIELD(accept_exit), .initial = "0",
+     .help = "The exit statuses that accept an input, such as 0,2-4"},
+    {"reject-output", .value = "REGEX", .type = OPTION_TEXT, FIELD(reject_output),
+     .help = "Reject an input if the target's output matches"},
+    {"leaks", .type = OPTION_FLAG, FIELD(leaks),
+     .help = "Check for leaks when each process ends (slow; needs ASan or LSan)"},
+    {0},
+};
+
+/* list = range {"," range};  range = status ["-" status] */
+static bool read_statuses(const char *list, bool accepted[256], harrier_error *err) {
+    for (char *at = (char *)list; isdigit((unsigned char)*at); at++) {
+        unsigned long first = strtoul(at, &at, 10), last = first;
+        if (at[0] == '-' && isdigit((unsigned char)at[1])) last = strtoul(at + 1, &at, 10);
+        if (first > last || last > 255) break;
+        while (first <= last) accepted[first++] = true;
+        if (!*at) return true;
+        if (*at != ',') break;
+    }
+    return fail(err, "--accept-exit takes statuses from 0 to 255, such as 0,2-4, not '%s'", list);
+}
+
+bool cli_target(const struct target_settings *settings, char **argv, double usual_timeout,
+                struct target *target, harrier_error *err) {
+    *target = (struct target){
+        .argv = argv,
+        .timeout = settings->timeout > 0 ? settings->timeout : usual_timeout,
+        .memory_mb = settings->memory_mb,
+        .log = settings->log,
+        .preload = settings->preload,
+        .after_each = settings->after_each,
+        .input_path = settings->input_path,
+        .reject_output = settings->reject_output,
+        .leaks = settings->leaks,
+        .notices = cli_notices(),
+    };
+    bool accepted[256] = {false};
+    if (!read_statuses(settings->accept_exit, accepted, err)) return false;
+    for (size_t status = 0; status < 256; status++)
+        target->flipped_exits[status] = accepted[status] != (status == 0);
+    return true;
+}

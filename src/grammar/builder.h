@@ -14,6 +14,8 @@ const struct source *builder_keep_source(struct builder *builder, struct source 
 
 /* The rule of that name, made at its first mention. */
 struct symbol builder_rule(struct builder *builder, const char *name, struct place mention);
+/* The same, at a definition: diagnostics about the rule then point at the first of those. */
+struct symbol builder_define(struct builder *builder, const char *name, struct place place);
 /* A new RULE_GROUP, to be given alternatives. `owner` is the named rule being defined. */
 struct symbol builder_group(struct builder *builder, struct symbol owner, struct place place);
 /* `form` is RULE_OPTION, RULE_STAR or RULE_PLUS. The rule comes with its alternatives. */
@@ -34,6 +36,7 @@ struct finish_options {
     struct lexer *lexer;  /* taken, even on failure */
     bool allow_undefined; /* a warning, not an error */
     struct notices notices;
+    const char *start_name; /* the user's choice, if not NULL: it replaces `start` */
 };
 
 /* Analyses the grammar and diagnoses undefined, unreachable and never-ending rules. Releases the

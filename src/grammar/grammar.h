@@ -18,6 +18,14 @@ struct symbol {
     uint32_t index : 30, kind : 2;
 };
 
+enum { LAST_SYMBOL_INDEX = (1 << 30) - 1 };
+
+static inline struct symbol symbol_of(enum symbol_kind kind, size_t index) {
+    return (struct symbol){.index = index & LAST_SYMBOL_INDEX, .kind = kind & 3};
+}
+
+typedef VEC(struct symbol) symbol_vec;
+
 struct byte_class {
     uint64_t bits[4];
 };
@@ -27,6 +35,12 @@ static inline bool class_has(const struct byte_class *class, unsigned byte) {
 }
 static inline void class_add(struct byte_class *class, unsigned byte) {
     class->bits[byte / 64] |= (uint64_t)1 << (byte % 64);
+}
+
+static inline unsigned class_size(const struct byte_class *class) {
+    int size = 0;
+    for (size_t i = 0; i < COUNT_OF(class->bits); i++) size += __builtin_popcountll(class->bits[i]);
+    return (unsigned)size;
 }
 
 /* ANTLR's EOF: it has no text, and nothing but itself may follow it. */
@@ -83,15 +97,26 @@ struct harrier_grammar {
     VEC(struct token_set) token_sets;
     uint32_t start;
     struct lexer *lexer; /* NULL unless the terminals are tokens; see grammar/lexer.h */
+
+    struct interner names; /* of the named rules */
+    u32_vec named_rules;   /* the rule that has each of those names */
+    VEC(struct source *) sources;
+    struct arena arena;
 };
 
 typedef struct harrier_grammar harrier_grammar;
+
+/* The largest grammar file, and how deeply its groups may nest. */
+enum { GRAMMAR_FILE_LIMIT = 32 << 20, GRAMMAR_NESTING_LIMIT = 200 };
+
+enum letter_case { CASE_AS_WRITTEN, CASE_LOWER, CASE_UPPER };
 
 struct grammar_request {
     char *const *paths; /* one, or a split ANTLR pair */
     size_t path_count;
     const char *start; /* NULL for the file's own choice */
     struct notices notices;
+    enum letter_case letter_case; /* of the ASCII letters in terminals; grammar_load applies it */
 };
 
 /* Reads .bnf, .json or .g4. NULL on failure. */
@@ -101,8 +126,20 @@ harrier_grammar *grammar_from_bnf(const char *name, struct bytes text, struct no
                                   harrier_error *err);
 void grammar_free(harrier_grammar *grammar);
 
-/* NONE if there is no such rule. */
+/* With or without angle brackets. NONE if there is no such rule. */
 uint32_t grammar_find_rule(const harrier_grammar *grammar, const char *name);
+/* The same, but failure is an error that suggests the nearest name. */
+bool grammar_require_rule(const harrier_grammar *grammar, const char *name, uint32_t *rule,
+                          harrier_error *err);
+/* The name of a rule, or of the rule in which it was written. */
+const char *grammar_rule_name(const harrier_grammar *grammar, uint32_t rule);
+
+static inline struct bytes grammar_literal(const harrier_grammar *grammar, struct symbol symbol) {
+    return grammar->literals.strings.items[symbol.index];
+}
+static inline bool symbol_is_rule(struct symbol symbol, uint32_t rule) {
+    return symbol.kind == SYMBOL_RULE && symbol.index == rule;
+}
 
 /* Adds the grammar as .bnf text for people to read, with groups, classes and repetition. */
 void grammar_write_bnf(const harrier_grammar *grammar, struct buf *out);

@@ -1,0 +1,1 @@
+harrier_module(grammar harrier_base)

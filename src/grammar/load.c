@@ -1,0 +1,71 @@
+/* Chooses a grammar's reader by the file's name. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "grammar/read.h"
+
+static uint8_t in_case(unsigned byte, enum letter_case letter_case) {
+    if (byte > 0x7f) return (uint8_t)byte;
+    return (uint8_t)(letter_case == CASE_LOWER ? tolower((int)byte) : toupper((int)byte));
+}
+
+static void fold_classes(harrier_grammar *grammar, enum letter_case letter_case) {
+    vec_each (class, &grammar->classes) {
+        struct byte_class folded = {0};
+        for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
+            if (class_has(class, byte)) class_add(&folded, in_case(byte, letter_case));
+        *class = folded;
+    }
+}
+
+/* Literals that become equal merge, so all are numbered anew. */
+static void fold_literals(harrier_grammar *grammar, enum letter_case letter_case) {
+    struct interner folded = {0};
+    struct buf text = {0};
+    vec_each (alternative, &grammar->alternatives) {
+        struct symbol *symbols = (struct symbol *)alternative->symbols;
+        for (uint32_t i = 0; i < alternative->count; i++) {
+            if (symbols[i].kind != SYMBOL_LITERAL) continue;
+            buf_set(&text, grammar_literal(grammar, symbols[i]));
+            for (size_t at = 0; at < text.size; at++)
+                text.data[at] = in_case(text.data[at], letter_case);
+            symbols[i] = symbol_of(SYMBOL_LITERAL, intern(&folded, buf_bytes(&text)));
+        }
+    }
+    buf_free(&text);
+    interner_free(&grammar->literals);
+    grammar->literals = folded;
+}
+
+static bool has_extension(const char *path, const char *extension) {
+    return strcasecmp(path_extension(path), extension) == 0;
+}
+
+/* A name such as /dev/stdin says nothing, but no .bnf file starts as JSON does. */
+static bool is_json(const char *path, struct bytes text) {
+    const char *start = (const char *)text.data;
+    start += strspn(start, " \t\r\n");
+    return has_extension(path, ".json") ||
+           (!has_extension(path, ".bnf") && (*start == '{' || *start == '['));
+}
+
+static harrier_grammar *read_grammar(const struct grammar_request *request, harrier_error *err) {
+    const char *path = request->path_count ? request->paths[0] : "";
+    //ANTLR if (has_extension(path, ".g4")) return antlr_load(request, err);
+    if (request->path_count != 1)
+        return fail(err, "name one grammar file, or an ANTLR lexer and parser (.g4)"), NULL;
+    struct source source;
+    if (!source_read(&source, path, "grammar", GRAMMAR_FILE_LIMIT, err)) return NULL;
+    if (is_json(path, source.text))
+        return grammar_read_json(source, request->start, request->notices, err);
+    return grammar_read_bnf(source, request->start, request->notices, err);
+}
+
+harrier_grammar *grammar_load(const struct grammar_request *request, harrier_error *err) {
+    harrier_grammar *grammar = read_grammar(request, err);
+    if (!grammar || request->letter_case == CASE_AS_WRITTEN) return grammar;
+    fold_classes(grammar, request->letter_case);
+    fold_literals(grammar, request->letter_case);
+    return grammar;
+}

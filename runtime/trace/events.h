@@ -1,0 +1,87 @@
+/* The one event format: what a traced twin or the Python tracer says about a run.
+ *
+ * A trace is a row of events in the machine's byte order. Each is a 16-byte head, then `size` bytes
+ * of payload, then padding to a multiple of 16. It starts when the input is first looked at, with
+ * an EVENT_ENTER for each call then open, and may stop anywhere. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum trace_mode {
+    TRACE_OFF,
+    /* For fuzzing: EVENT_COMPARE, EVENT_SWITCH and EVENT_TEXT alone, on any operands that differ.
+     * Repeats are left out, and there are at most TRACE_COMPARES_LIMIT. */
+    TRACE_COMPARES,
+    /* For mining: calls, blocks, and whatever looks at the input. */
+    TRACE_FULL,
+    /* As well, uses of values stored since the trace began: they lead from a lexer to a parser. */
+    TRACE_ORIGINS
+};
+
+enum { TRACE_COMPARES_LIMIT = 2048, TRACE_TEXT_LIMIT = 64, TRACE_CASES_LIMIT = 256 };
+
+#define NO_OFFSET UINT32_MAX
+
+enum event_kind {
+    EVENT_ENTER = 1, /* `site` is the call's, and `value` the function */
+    EVENT_EXIT,
+    EVENT_BLOCK, /* control has come to `site`: a basic block, or a line */
+    /* `value` bytes from `offset` were looked at. The input's size as an offset is its end. */
+    EVENT_READ,
+    /* Payload: two uint64_t, zero-extended from `width` bytes. The first is the input's byte if
+     * `offset` is known. `value` is the first's origin, or 0. */
+    EVENT_COMPARE,
+    EVENT_SWITCH, /* the same, but the first is followed by every case */
+    /* Payload: `value` bytes that the program had (from `offset`, if known), then the bytes that it
+     * compared them with. */
+    EVENT_TEXT,
+    EVENT_SET,    /* the byte at `offset` was looked for among the payload's bytes */
+    EVENT_NUMBER, /* a library read `value` bytes from `offset` as a number; `width` is its base */
+    EVENT_RECALL  /* a value was loaded whose origin is `value` */
+};
+
+/* An origin is the number of events that came before a value was first stored. Copies keep it. */
+
+enum event_flag {
+    EVENT_CONSTANT = 1, /* the second operand is a constant of the program */
+    EVENT_MATCHED = 2,  /* EVENT_TEXT and EVENT_SET: equal, or found */
+    EVENT_INDIRECT = 4, /* EVENT_COMPARE: the operand was computed from the byte, as by isdigit */
+    EVENT_COPY = 8,     /* EVENT_READ: from a variable; EVENT_TEXT: both sides are from the input */
+    EVENT_UNWOUND = 16, /* EVENT_EXIT: by longjmp or an exception */
+    EVENT_REAL = 32,    /* EVENT_NUMBER: with a fraction and an exponent */
+    EVENT_ANY_CASE = 64 /* EVENT_TEXT: capitals count as small letters */
+};
+
+struct trace_event {
+    uint8_t kind : 4, width : 4; /* the first byte is kind + 16 * width; base 16 is written as 1 */
+    uint8_t flags;
+    uint16_t size;
+    uint32_t site;   /* in a twin, sites and functions are offsets from the program's start */
+    uint32_t offset; /* in the input, or NO_OFFSET */
+    uint32_t value;
+};
+
+static inline size_t event_length(size_t payload_size) {
+    return sizeof(struct trace_event) + (payload_size + 15) / 16 * 16;
+}
+static inline const uint8_t *event_payload(const struct trace_event *event) {
+    return (const uint8_t *)(event + 1);
+}
+static inline const uint64_t *event_operands(const struct trace_event *event) {
+    return (const uint64_t *)(const void *)(event + 1);
+}
+
+/* The event at `*at`, which moves past it; NULL at the end. A target can scribble on its trace, so
+ * what does not fit ends it. `trace` is aligned to 8 bytes. */
+static inline const struct trace_event *event_next(const uint8_t *trace, size_t size, size_t *at) {
+    if (size - *at < sizeof(struct trace_event)) return NULL;
+    const struct trace_event *event = (const void *)(trace + *at);
+    bool has_operands = event->kind == EVENT_COMPARE || event->kind == EVENT_SWITCH;
+    if (size - *at < event_length(event->size) || (has_operands && event->size < 16) ||
+        (event->kind == EVENT_TEXT && event->value > event->size))
+        return NULL;
+    *at += event_length(event->size);
+    return event;
+}

@@ -1,0 +1,299 @@
+/* The hooks that clang and gcc call: for calls, blocks, loads, stores and comparisons. */
+#include "runtime/trace/state.h"
+
+#define HOOK(name, ...)                                                                            \
+    void name(__VA_ARGS__);                                                                        \
+    __attribute__((visibility("default"))) void name(__VA_ARGS__)
+#define INLINE static inline __attribute__((always_inline))
+#define STACK ((uintptr_t)__builtin_frame_address(0))
+
+/* How many other loads may come between a byte's load and its use: `c == table[i]` has three. */
+enum { LOADS_BEFORE_USE = 4 };
+
+/* Calls and blocks */
+
+static void add_exit(uint8_t flags) {
+    tracer.depth--;
+    if (mining())
+        harrier_trace_add(
+            (struct trace_event){.kind = EVENT_EXIT, .flags = flags, .offset = NO_OFFSET});
+}
+
+/* Ends the calls that longjmp or an exception has left. */
+INLINE void unwind_to(uintptr_t stack) {
+    while (tracer.depth && tracer.depth <= OPEN_CALLS &&
+           tracer.calls[tracer.depth - 1].stack < stack)
+        add_exit(EVENT_UNWOUND);
+}
+
+HOOK(__cyg_profile_func_enter, void *function, void *caller) {
+    if (!tracing()) return;
+    settle_store();
+    struct open_call call = {STACK, site_of(caller), site_of(function)};
+    if (tracer.depth < OPEN_CALLS) tracer.calls[tracer.depth] = call;
+    tracer.depth++;
+    if (!mining()) return;
+    if (tracer.block_stack == call.stack) { /* The first block's hook comes before this one. */
+        tracer.area->used -= sizeof(struct trace_event);
+        tracer.event_count--;
+    }
+    harrier_trace_add((struct trace_event){
+        .kind = EVENT_ENTER, .site = call.site, .offset = NO_OFFSET, .value = call.function});
+}
+
+HOOK(__cyg_profile_func_exit, void *function, void *caller) {
+    (void)function, (void)caller;
+    if (!tracing()) return;
+    settle_store();
+    unwind_to(STACK);
+    if (tracer.depth) add_exit(0);
+}
+
+HOOK(__sanitizer_cov_trace_pc, void) {
+    if (!tracing()) return;
+    unwind_to(STACK);
+    if (!tracer.started) return;
+    settle_store();
+    tracer.branch_time = tracer.load_count;
+    if (tracer.mode == TRACE_COMPARES) return;
+    /* gcc has a block after the hook for a function's exit. */
+    bool is_deeper =
+        tracer.depth && tracer.depth <= OPEN_CALLS && tracer.calls[tracer.depth - 1].stack > STACK;
+    if (is_deeper && tracer.blind_to_locals) return;
+    if (harrier_trace_add(
+            (struct trace_event){.kind = EVENT_BLOCK, .site = CALLER, .offset = NO_OFFSET}) &&
+        is_deeper)
+        tracer.block_stack = STACK;
+}
+
+/* Loads and stores */
+
+INLINE uint64_t content_of(const uint8_t *address, size_t width) {
+    typedef uint16_t __attribute__((aligned(1), may_alias)) any16;
+    typedef uint32_t __attribute__((aligned(1), may_alias)) any32;
+    typedef uint64_t __attribute__((aligned(1), may_alias)) any64;
+    switch (width) {
+    case 1: return *address;
+    case 2: return *(const any16 *)address;
+    case 4: return *(const any32 *)address;
+    default: return *(const any64 *)address;
+    }
+}
+
+/* Is it `byte`, widened with or without its sign? */
+INLINE bool is_widened(uint64_t content, size_t width, uint8_t byte) {
+    uint64_t mask = width >= 8 ? UINT64_MAX : ((uint64_t)1 << width * 8) - 1;
+    return content == byte || content == ((uint64_t)(int8_t)byte & mask);
+}
+
+static void loaded_byte(uint32_t site, struct load load) {
+    if (!tracer.started) harrier_trace_start();
+    for (size_t i = RECENT_LOADS - 1; i > 0; i--) tracer.bytes[i] = tracer.bytes[i - 1];
+    tracer.bytes[0] = load;
+    bool is_copy = load.label.kind == LABEL_COPY;
+    harrier_trace_add((struct trace_event){.kind = EVENT_READ,
+                                           .flags = is_copy ? EVENT_COPY : 0,
+                                           .site = site,
+                                           .offset = load.label.value,
+                                           .value = is_copy ? 1 : load.width});
+}
+
+void harrier_trace_got_byte(uint32_t site, uint32_t offset, int byte) {
+    struct label label = {.value = offset, .byte = (uint8_t)byte, .kind = LABEL_INPUT};
+    loaded_byte(site, (struct load){NULL, label.byte, ++tracer.load_count, label, 1});
+}
+
+/* The recent load of the input's that gave this value, or NULL. */
+INLINE const struct load *byte_behind(uint64_t content, size_t width) {
+    for (const struct load *load = tracer.bytes; load < tracer.bytes + RECENT_LOADS; load++) {
+        /* gcc has no hooks for local variables, so there a byte can turn up much later. */
+        bool may_linger = tracer.blind_to_locals && load->label.byte >= '\t';
+        if (!load->label.kind || (tracer.load_count - load->time > LOADS_BEFORE_USE && !may_linger))
+            return NULL;
+        if (is_widened(content, width, load->label.byte) || content == load->content) return load;
+    }
+    return NULL;
+}
+
+/* The latest or the last but one of all loads, if it gave this value; or NULL. */
+INLINE const struct load *load_behind(uint64_t content) {
+    for (uint64_t age = 0; age < 2; age++) {
+        const struct load *load = &tracer.loads[(tracer.load_count - age) % 2];
+        if (load->address && load->content == content) return load;
+    }
+    return NULL;
+}
+
+INLINE bool is_local(const uint8_t *address, uintptr_t stack) {
+    return (uintptr_t)address >= stack &&
+           (tracer.depth < 2 || tracer.depth > OPEN_CALLS ||
+            (uintptr_t)address < tracer.calls[tracer.depth - 2].stack);
+}
+
+INLINE void on_load(uint32_t site, const uint8_t *address, uint8_t width, uintptr_t stack) {
+    if (!tracing()) return;
+    if (!tracer.labelled && (uintptr_t)address - (uintptr_t)tracer.input >= tracer.size) return;
+    settle_store();
+    uint64_t content = content_of(address, width);
+    struct label label = label_given(address, (uint8_t)content);
+    if (label.kind == LABEL_COPY && !is_widened(content, width, label.byte)) label.kind = 0;
+    if (label.kind == LABEL_INPUT && width > 1 && !content) label.kind = 0; /* reused memory */
+    struct load load = {address, content, ++tracer.load_count, label, width};
+    tracer.loads[load.time % 2] = load;
+    if (label_is_byte(label)) {
+        loaded_byte(site, load);
+    } else if (label.kind == LABEL_ORIGIN && width <= 4 && !is_local(address, stack)) {
+        harrier_trace_add((struct trace_event){
+            .kind = EVENT_RECALL, .site = site, .offset = NO_OFFSET, .value = label.value});
+    }
+}
+
+void harrier_trace_label_store(void) {
+    const uint8_t *address = tracer.stored;
+    uint8_t width = tracer.stored_width;
+    tracer.stored = NULL;
+    uint64_t content = content_of(address, width);
+    const struct load *source = load_behind(content);
+    /* A counter that happens to equal a byte is no copy of it. */
+    bool is_other = source && !label_is_byte(source->label);
+    const struct load *byte = is_other ? NULL : byte_behind(content, width);
+    if (byte && content) {
+        shadow_put(address, LABEL_COPY, byte->label.value, (uint8_t)content);
+    } else if (tracer.mode != TRACE_ORIGINS) {
+        shadow_cell(address)->kind = LABEL_NONE;
+    } else if (source && source->width == 8 && width == 8) { /* perhaps a small struct */
+        shadow_cell(address)->kind = LABEL_NONE;
+        harrier_trace_copied(address, source->address, 8);
+    } else {
+        bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4;
+        shadow_put(address, LABEL_ORIGIN, inherits ? source->label.value : tracer.event_count,
+                   (uint8_t)content);
+    }
+}
+
+INLINE void on_store(const uint8_t *address, uint8_t width) {
+    if (!tracing() || !tracer.started) return;
+    settle_store();
+    tracer.stored = address;
+    tracer.stored_width = width;
+}
+
+#define ACCESS_HOOKS(width)                                                                        \
+    HOOK(__sanitizer_cov_load##width, void *address) { on_load(CALLER, address, width, STACK); }   \
+    HOOK(__sanitizer_cov_store##width, void *address) { on_store(address, width); }                \
+    HOOK(__asan_load##width##_noabort, void *address) {                                            \
+        tracer.blind_to_locals = true;                                                             \
+        on_load(CALLER, address, width, STACK);                                                    \
+    }                                                                                              \
+    HOOK(__asan_store##width##_noabort, void *address) { on_store(address, width); }
+
+ACCESS_HOOKS(1)
+ACCESS_HOOKS(2)
+ACCESS_HOOKS(4)
+ACCESS_HOOKS(8)
+
+/* Comparisons */
+
+static uint32_t origin_of(uint64_t operand) {
+    const struct load *load = load_behind(operand);
+    return load && load->label.kind == LABEL_ORIGIN ? load->label.value : 0;
+}
+
+/* Says in `event` what the first operand has to do with the input. False if it is of no interest.
+ */
+INLINE bool credit(struct trace_event *event, uint64_t operand) {
+    const struct load *byte = byte_behind(operand, event->width);
+    const struct load *source = load_behind(operand);
+    if (source && !label_is_byte(source->label) && byte && source->time > byte->time) byte = NULL;
+    if (!byte && tracer.bytes[0].time > tracer.branch_time) {
+        byte = &tracer.bytes[0];
+        event->flags |= EVENT_INDIRECT;
+    }
+    event->offset = byte ? byte->label.value : NO_OFFSET;
+    if (tracer.mode == TRACE_ORIGINS) event->value = origin_of(operand);
+    return byte || event->value || tracer.mode == TRACE_COMPARES;
+}
+
+static void on_compare(uint32_t site, uint8_t width, uint64_t first, uint64_t second,
+                       uint8_t flags) {
+    if (!tracing() || (!tracer.started && tracer.mode != TRACE_COMPARES)) return;
+    settle_store();
+    bool second_matters_more =
+        !flags && !byte_behind(first, width) &&
+        (byte_behind(second, width) || (origin_of(second) && !origin_of(first)));
+    if (second_matters_more) {
+        uint64_t other = first;
+        first = second;
+        second = other;
+    }
+    struct trace_event event = {
+        .kind = EVENT_COMPARE, .width = width & 15U, .flags = flags, .size = 16, .site = site};
+    if (!credit(&event, first)) return;
+    if (tracer.mode == TRACE_COMPARES) {
+        if (first == second || !harrier_trace_is_news(site, first * 65599 + second)) return;
+        if (event.flags & EVENT_INDIRECT) event.offset = NO_OFFSET;
+    }
+    uint64_t *operands = harrier_trace_add(event);
+    if (!operands) return;
+    operands[0] = first;
+    operands[1] = second;
+}
+
+#define COMPARE_HOOKS(width, type)                                                                 \
+    HOOK(__sanitizer_cov_trace_cmp##width, type first, type second) {                              \
+        on_compare(CALLER, width, first, second, 0);                                               \
+    }                                                                                              \
+    HOOK(__sanitizer_cov_trace_const_cmp##width, type constant, type other) {                      \
+        on_compare(CALLER, width, other, constant, EVENT_CONSTANT);                                \
+    }
+
+COMPARE_HOOKS(1, uint8_t)
+COMPARE_HOOKS(2, uint16_t)
+COMPARE_HOOKS(4, uint32_t)
+COMPARE_HOOKS(8, uint64_t)
+
+/* `cases` is their count, the operand's bits, and then the cases. */
+HOOK(__sanitizer_cov_trace_switch, uint64_t operand, const uint64_t *cases) {
+    if (!tracing() || (!tracer.started && tracer.mode != TRACE_COMPARES) || !cases[0]) return;
+    settle_store();
+    size_t count = cases[0] < TRACE_CASES_LIMIT ? cases[0] : TRACE_CASES_LIMIT;
+    uint64_t mask = cases[1] >= 64 ? UINT64_MAX : ((uint64_t)1 << cases[1]) - 1;
+    struct trace_event event = {.kind = EVENT_SWITCH,
+                                .width = cases[1] / 8 & 15U,
+                                .flags = EVENT_CONSTANT,
+                                .size = (uint16_t)(8 + 8 * count),
+                                .site = CALLER};
+    if (!credit(&event, operand & mask)) return;
+    if (tracer.mode == TRACE_COMPARES) {
+        if (!harrier_trace_is_news(event.site, operand)) return;
+        if (event.flags & EVENT_INDIRECT) event.offset = NO_OFFSET;
+    }
+    uint64_t *operands = harrier_trace_add(event);
+    if (!operands) return;
+    operands[0] = operand & mask;
+    for (size_t i = 0; i < count; i++) operands[i + 1] = cases[i + 2] & mask;
+}
+
+/* What the compilers also call, and nothing is learned from. */
+#define IGNORED(name)                                                                              \
+    void name(void);                                                                               \
+    __attribute__((weak, visibility("default"))) void name(void) {}
+
+IGNORED(__sanitizer_cov_load16)
+IGNORED(__sanitizer_cov_store16)
+IGNORED(__sanitizer_cov_trace_cmpf)
+IGNORED(__sanitizer_cov_trace_cmpd)
+IGNORED(__asan_load16_noabort)
+IGNORED(__asan_store16_noabort)
+IGNORED(__asan_loadN_noabort)
+IGNORED(__asan_storeN_noabort)
+IGNORED(__asan_handle_no_return)
+IGNORED(__asan_before_dynamic_init)
+IGNORED(__asan_after_dynamic_init)
+IGNORED(__tsan_init)
+IGNORED(__tsan_vptr_update)
+IGNORED(__tsan_vptr_read)
+IGNORED(__tsan_func_entry)
+IGNORED(__tsan_func_exit)
+IGNORED(__tsan_ignore_thread_begin)
+IGNORED(__tsan_ignore_thread_end)

@@ -1,0 +1,156 @@
+#include "mine/subject.h"
+
+#include "base/hash.h"
+
+/* Traces are large, and those of a batch should still be in the cache when they are read. */
+enum { TRACE_BATCH = 16 };
+/* The deadline is looked at between batches, so a slow subject gets small ones. */
+static const double BATCH_SECONDS = 0.25;
+
+struct subject {
+    struct subject_source source;
+    struct subject_options options;
+    struct subject_counts counts;
+    struct table answers; /* by the input's hash */
+    size_t batch_size;
+    bool broken;
+    harrier_error error;
+};
+
+struct subject *subject_from(struct subject_source source, struct subject_options options) {
+    struct subject *subject = mem_new(1, sizeof *subject);
+    subject->source = source;
+    subject->options = options;
+    subject->batch_size = TRACE_BATCH;
+    return subject;
+}
+
+void subject_close(struct subject *subject) {
+    if (!subject) return;
+    if (subject->source.close) subject->source.close(subject->source.context);
+    table_free(&subject->answers);
+    free(subject);
+}
+
+bool subject_spent(const struct subject *subject) {
+    struct budget budget = subject->options.budget;
+    return subject->broken || (budget.runs && subject->counts.runs >= budget.runs) ||
+           deadline_due(budget.deadline);
+}
+
+/* How many inputs the next batch may have. */
+static size_t room(const struct subject *subject) {
+    uint64_t limit = subject->options.budget.runs;
+    if (subject_spent(subject)) return 0;
+    return limit ? min_size(subject->batch_size, limit - subject->counts.runs)
+                 : subject->batch_size;
+}
+
+static enum answer record(struct subject *subject, struct bytes input,
+                          const struct outcome *outcome) {
+    struct subject_counts *counts = &subject->counts;
+    enum answer answer = ANSWER_FAILED;
+    switch (outcome->ending) {
+    case RUN_SKIPPED: return ANSWER_NONE;
+    case RUN_ACCEPTED: counts->accepted++, answer = ANSWER_YES; break;
+    case RUN_REJECTED: counts->rejected++, answer = ANSWER_NO; break;
+    case RUN_HUNG: counts->hung++; break;
+    default: counts->crashed++;
+    }
+    counts->runs++;
+    table_put(&subject->answers, hash_bytes(input), answer);
+    if (answer == ANSWER_FAILED && subject->options.on_failure && !subject->broken)
+        subject->broken =
+            !subject->options.on_failure(subject->options.context, input, outcome, &subject->error);
+    return answer;
+}
+
+static bool run_batch(struct subject *subject, const struct bytes *inputs, size_t count,
+                      enum trace_mode mode, struct outcome *outcomes) {
+    double started = clock_now();
+    if (!subject->source.run(subject->source.context, inputs, count, mode, outcomes,
+                             &subject->error))
+        subject->broken = true;
+    if (subject->options.budget.deadline.at > 0 && clock_now() - started > BATCH_SECONDS)
+        subject->batch_size = max_size(count / 2, 1);
+    else
+        subject->batch_size = min_size(subject->batch_size * 2, BATCH_LIMIT);
+    return !subject->broken;
+}
+
+void subject_ask(struct subject *subject, const struct bytes *inputs, size_t count,
+                 enum answer *answers) {
+    struct bytes batch[BATCH_LIMIT];
+    struct outcome outcomes[BATCH_LIMIT];
+    struct table waiting = {0};
+    for (size_t next = 0, limit; next < count && (limit = room(subject));) {
+        size_t size = 0;
+        for (; next < count && size < limit; next++) {
+            uint64_t hash = hash_bytes(inputs[next]);
+            if (table_get(&subject->answers, hash) == NONE && table_add(&waiting, hash))
+                batch[size++] = inputs[next];
+        }
+        if (!size || !run_batch(subject, batch, size, TRACE_OFF, outcomes)) break;
+        for (size_t i = 0; i < size; i++) record(subject, batch[i], &outcomes[i]);
+    }
+    table_free(&waiting);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t known = table_get(&subject->answers, hash_bytes(inputs[i]));
+        answers[i] = known == NONE ? ANSWER_NONE : (enum answer)known;
+    }
+}
+
+bool subject_accepts(struct subject *subject, struct bytes input) {
+    enum answer answer;
+    subject_ask(subject, &input, 1, &answer);
+    return answer == ANSWER_YES;
+}
+
+bool subject_has_traces(const struct subject *subject) { return subject->source.function_name; }
+
+void subject_trace(struct subject *subject, const struct bytes *inputs, size_t count,
+                   enum trace_mode mode, trace_reader *read, void *context) {
+    struct outcome outcomes[TRACE_BATCH];
+    for (size_t next = 0, size; next < count && (size = room(subject)); next += size) {
+        size = min_size(min_size(size, TRACE_BATCH), count - next);
+        if (!run_batch(subject, inputs + next, size, mode, outcomes)) return;
+        for (size_t i = 0; i < size; i++) {
+            enum answer answer = record(subject, inputs[next + i], &outcomes[i]);
+            if (answer == ANSWER_NONE) return;
+            subject->counts.traced++;
+            read(context, next + i, answer, outcomes[i].detail->trace);
+        }
+    }
+}
+
+const char *subject_function_name(struct subject *subject, uint32_t function) {
+    struct subject_source *source = &subject->source;
+    return source->function_name ? source->function_name(source->context, function) : NULL;
+}
+
+void subject_add_words(struct subject *subject, struct interner *words) {
+    if (subject->source.add_words) subject->source.add_words(subject->source.context, words);
+}
+
+struct subject_counts subject_counts(const struct subject *subject) {
+    return subject->counts;
+}
+
+struct budget subject_narrow(struct subject *subject, double share) {
+    struct budget whole = subject->options.budget, *part = &subject->options.budget;
+    uint64_t runs = subject->counts.runs;
+    if (whole.runs > runs)
+        part->runs = runs + 1 + (uint64_t)((double)(whole.runs - runs - 1) * share);
+    if (whole.deadline.at > 0)
+        part->deadline = deadline_within(whole.deadline, (whole.deadline.at - clock_now()) * share);
+    return whole;
+}
+
+void subject_set_budget(struct subject *subject, struct budget budget) {
+    subject->options.budget = budget;
+}
+
+bool subject_check(const struct subject *subject, harrier_error *err) {
+    if (subject->broken && err) *err = subject->error;
+    return !subject->broken;
+}

@@ -50,4 +50,7 @@ function(harrier_support_library name kind)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${HARRIER_SUPPORT_DIR}
                                            LIBRARY_OUTPUT_DIRECTORY ${HARRIER_SUPPORT_DIR})
+  add_dependencies(harrier-support ${name})
 endfunction()
+add_custom_target(harrier-support)
+add_dependencies(harrier_modules harrier-support)

@@ -38,12 +38,14 @@ struct exec_request {
     enum exec_coverage coverage;
     bool output;         /* standard output and error of every run; ends batching */
     unsigned trace_mode; /* for the traced twin: passed on to the tracer; 0 records nothing */
+    const char *name;    /* for the log; by default an input goes by its SHA-1 */
 };
 
 struct exec_options {
-    bool isolate;             /* a process for each input, even for a harness */
-    bool twin;                /* run the traced twin; see exec/twin.h */
-    bool spawn_only;          /* no fork server of any kind */
+    bool isolate;       /* a process for each input, even for a harness */
+    bool twin;          /* run the traced twin; see exec/twin.h */
+    bool watch_signals; /* see faults that are handled, or are a descendant's (not with leaks) */
+    bool spawn_only;    /* execute the program afresh for each input */
     struct deadline deadline; /* when due, runs end at once as RUN_SKIPPED */
 };
 
@@ -62,10 +64,11 @@ enum { FEATURES_PER_EDGE = 8 };
 /* What it points at is valid until the executor's next run. */
 struct outcome {
     enum ending ending;
-    uint8_t status; /* the exit status, if the process exited */
-    uint8_t signal; /* the signal that ended it, or 0 */
-    bool exited;    /* a harness called exit(); `ending` is the verdict of `status` */
-    bool discard;   /* a harness returned -1 */
+    uint8_t status;  /* the exit status, if the process exited */
+    uint8_t signal;  /* the signal that ended it, or 0 */
+    bool exited;     /* a harness called exit(); `ending` is the verdict of `status` */
+    bool discard;    /* a harness returned -1 */
+    bool unbalanced; /* under a leak checker, it allocated more blocks than it freed */
     uint32_t feature_count;
     const uint32_t *features;        /* edge * FEATURES_PER_EDGE + bucket, in no set order */
     const struct run_detail *detail; /* never NULL */
@@ -80,9 +83,15 @@ struct run_detail {
     struct bytes trace;
     /* After a fatal signal that no sanitizer handled, under Harrier's runtime or preloaded fork
      * server: raw return addresses from the fault outwards. Address randomisation is off where the
-     * system allows, so they compare between runs. It may be empty. */
+     * system allows, so they compare between runs. Also after a harness's exit(). It may be empty.
+     */
     const uint64_t *frames;
     size_t frame_count;
+    struct bytes maps; /* with frames: the text of the fork server's /proc/PID/maps */
+    uint64_t fault_address, stack_pointer;
+    /* With watch_signals: a fault that the target got and survived, or handled and then exited. */
+    uint8_t handled_signal;
+    bool in_descendant; /* with watch_signals: `signal` killed a process that the target started */
 };
 
 enum { OUTPUT_LIMIT = 16 << 20 };
@@ -93,9 +102,10 @@ struct exec_facts {
     enum exec_method method;
     const char *program; /* the absolute path of what runs */
     size_t edge_count;   /* 0 without instrumentation; an upper bound under gcc */
+    bool edges_hashed;   /* as under gcc: `edge_count` is far above the true number */
     bool harness;        /* it has LLVMFuzzerTestOneInput */
-    bool custom_mutator, custom_crossover;
-    bool sanitized;
+    bool custom_mutator, custom_crossover, fix_up;
+    bool sanitized, leak_checker;
 };
 
 /* An executor belongs to the thread that opened it. Use one for each job. */
@@ -111,6 +121,21 @@ const struct exec_facts *exec_facts(const struct executor *executor);
  * parts. After a death it goes on with the next input. False only if running itself failed. */
 bool exec_run(struct executor *executor, const struct bytes *inputs, size_t count,
               struct exec_request request, struct outcome *outcomes, harrier_error *err);
+
+/* The target's own LLVMFuzzerCustomMutator, LLVMFuzzerCustomCrossOver (of each input with the next)
+ * and harrier_fixup; exec_facts says which it has. */
+enum transform_kind { TRANSFORM_MUTATE, TRANSFORM_CROSS_OVER, TRANSFORM_FIX_UP };
+
+struct transform {
+    enum transform_kind kind;
+    uint32_t seed;
+    size_t max_size;
+};
+
+/* Points each input at its product, which is valid until the next transform. An input on which the
+ * target's function dies stays as it is. */
+bool exec_transform(struct executor *executor, struct transform transform, struct bytes *inputs,
+                    size_t count, harrier_error *err);
 
 /* From now on these do not count as new. Returns how many did until now. */
 size_t exec_mark_seen(struct executor *executor, const uint32_t *features, size_t count);

@@ -11,8 +11,10 @@ struct program_traits {
     bool runtime; /* built by `harrier cc` */
     bool harness; /* and it has LLVMFuzzerTestOneInput for a main */
     bool afl, afl_persistent, afl_deferred;
-    bool sanitized, asan;
+    bool sanitized, asan, leak_checker;
 };
+
+bool program_read_traits(const char *path, struct program_traits *traits, harrier_error *err);
 
 struct launch;
 
@@ -25,6 +27,12 @@ const struct program_traits *launch_traits(const struct launch *launch);
 bool launch_deliver(struct launch *launch, struct bytes input, harrier_error *err);
 /* A plan that runs the target once on the delivered input. The caller sets the output. */
 struct process_plan launch_plan(const struct launch *launch);
+/* Does what the target asks for after each run: adds to the log, under the heading `name`, and runs
+ * the command. */
+bool launch_finish_run(struct launch *launch, const char *name, struct bytes output,
+                       struct bytes errors, harrier_error *err);
+/* Makes later plans execute another file, with the same arguments. */
+void launch_set_program(struct launch *launch, const char *path);
 /* Sets a variable in the environment of later plans; a NULL value removes it. */
 void launch_set_variable(struct launch *launch, const char *name, const char *value);
 /* NULL if it is not set. */

@@ -25,12 +25,14 @@ struct process_plan {
 
 /* Returns -1 if the program could not be executed. The child dies with the calling thread. */
 pid_t process_start(const struct process_plan *plan, harrier_error *err);
+/* Says why executing a program failed with the errno `cause`. */
+void process_explain_failure(const char *program, int cause, harrier_error *err);
 /* Kills the group, reaps its leader if nobody has, and returns its wait status (or -1). Every
  * started process needs this, even one that has ended. */
 int process_end(pid_t pid);
 /* Waits for the process to end, without reaping it. False if the deadline came first. */
 bool process_await(pid_t pid, struct deadline deadline);
-/* Resident memory in MB; 0 if it is gone. */
+/* The resident memory of the largest of it and its descendants, in MB; 0 if it is gone. */
 size_t process_memory_mb(pid_t pid);
 
 /* The absolute path of an executable, by PATH and then in the current folder. NULL on failure. */

@@ -1,0 +1,15 @@
+set(server server.c supervise.c transform.c)
+
+# An archive, so that harness.c's main is taken only by a program that has none.
+harrier_support_library(harrier-rt STATIC ${server} crash.c coverage.c mutate.c run.c program.c
+                        harness.c unused_hooks.c)
+
+harrier_support_library(harrier-preload MODULE ${server} crash.c preload.c)
+target_link_libraries(harrier-preload PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(harrier-preload PRIVATE -static-libgcc -Wl,-z,now)
+
+add_executable(harrier-spawner ${server} spawner.c)
+target_include_directories(harrier-spawner PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_options(harrier-spawner PRIVATE -Wl,-z,now)
+set_target_properties(harrier-spawner PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HARRIER_SUPPORT_DIR})
+add_dependencies(harrier-support harrier-spawner)

@@ -1,0 +1,205 @@
+/* Edge counters. clang increments its own inline, in one region for each module. gcc only calls a
+ * hook, which counts in a large sparse map and lists the edges that it touched. */
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#include "runtime/runtime.h"
+
+EXPORTED void __sanitizer_cov_8bit_counters_init(uint8_t *start, const uint8_t *end);
+EXPORTED void __sanitizer_cov_trace_pc_guard_init(uint32_t *start, const uint32_t *end);
+EXPORTED void __sanitizer_cov_trace_pc_guard(const uint32_t *guard);
+OPTIONAL void __sanitizer_cov_trace_pc(void);
+
+enum { MOST_REGIONS = 512, BLOCK = 32, STRIDE = 4 * BLOCK, MOST_TOUCHED = 1 << 20 };
+enum { MOST_BLOCKS = INLINE_EDGE_LIMIT / BLOCK + MOST_REGIONS + 1 };
+
+static struct region {
+    uint8_t *counters;
+    uint32_t size, first_edge;
+} regions[MOST_REGIONS];
+static uint32_t region_count, inline_edges;
+
+/* The blocks of counters in which the run left something, as a bucket bit for each edge. */
+static uint32_t block_edges[MOST_BLOCKS], block_count;
+static _Alignas(BLOCK) uint8_t block_bits[MOST_BLOCKS][BLOCK];
+
+static uint8_t hashed[HASHED_EDGE_LIMIT];
+static uint32_t touched[MOST_TOUCHED], touched_count, previous_block;
+
+void __sanitizer_cov_8bit_counters_init(uint8_t *start, const uint8_t *end) {
+    size_t size = (size_t)(end - start), room = INLINE_EDGE_LIMIT - inline_edges;
+    for (uint32_t i = 0; i < region_count; i++)
+        if (regions[i].counters == start) return;
+    if (region_count == MOST_REGIONS) return;
+    regions[region_count] =
+        (struct region){start, (uint32_t)(size < room ? size : room), inline_edges};
+    inline_edges += regions[region_count++].size;
+}
+
+uint32_t harrier_inline_edges(void) { return inline_edges; }
+
+static void announce(int fd, const uint8_t *counters, size_t size) {
+    struct counter_region region = {(uint64_t)getpid(), (uintptr_t)counters, size};
+    syscall(SYS_write, fd, &region, sizeof region);
+}
+
+void harrier_announce_counters(int fd) {
+    for (uint32_t i = 0; i < region_count; i++) announce(fd, regions[i].counters, regions[i].size);
+    if (!region_count) announce(fd, hashed, sizeof hashed);
+}
+
+static inline void count_hashed(uint32_t edge) {
+    edge %= HASHED_EDGE_LIMIT;
+    uint8_t count = hashed[edge];
+    hashed[edge] = (uint8_t)(count + (count != UINT8_MAX));
+    if (!count) touched[touched_count++ % MOST_TOUCHED] = edge;
+}
+
+/* Calls of this hook are some bytes apart, and those bytes tell a block's predecessors apart. So
+ * edges seldom collide, and the edges of one function share cache lines. It is weak because the
+ * tracer has its own. */
+void __sanitizer_cov_trace_pc(void) {
+    uint32_t block = (uint32_t)((uintptr_t)__builtin_return_address(0) - (uintptr_t)&count_hashed);
+    count_hashed(block + previous_block);
+    previous_block = block * 0x9e3779b1U >> 29;
+}
+
+void __sanitizer_cov_trace_pc_guard_init(uint32_t *start, const uint32_t *end) {
+    static uint32_t guards;
+    if (start == end || *start) return;
+    while (start < end) *start++ = ++guards;
+}
+
+void __sanitizer_cov_trace_pc_guard(const uint32_t *guard) { count_hashed(*guard); }
+
+/* Each scan moves counters into blocks, and says whether any bucket is not in `seen`. */
+
+static bool scan_bytes(const struct region *region, uint32_t from, const uint8_t *seen) {
+    unsigned unseen = 0;
+    for (; from < region->size; from += BLOCK) {
+        static const uint8_t zeros[BLOCK];
+        uint8_t *counters = region->counters + from, *bits = block_bits[block_count];
+        uint32_t edge = region->first_edge + from, left = region->size - from;
+        unsigned any = 0;
+        __builtin_memcpy(bits, zeros, BLOCK);
+        for (uint32_t i = 0; i < left && i < BLOCK; i++) {
+            if (!counters[i]) continue;
+            any = bits[i] = (uint8_t)(1U << bucket_of(counters[i]));
+            unseen |= any & ~(unsigned)seen[edge + i];
+            counters[i] = 0;
+        }
+        block_edges[block_count] = edge;
+        block_count += any != 0;
+    }
+    return unseen;
+}
+
+#if defined(__x86_64__)
+#define VECTORISED __attribute__((target("avx2")))
+
+VECTORISED static inline __m256i load(const uint8_t *from) {
+    return _mm256_loadu_si256((const __m256i *)from);
+}
+
+/* bucket_of, for 32 counts: the high nibble decides unless it is 0, and its bits are the greater.
+ */
+VECTORISED static inline __m256i bucket_bits(__m256i counts) {
+    const char top = (char)0x80;
+    __m256i by_low = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 4, 8, 8, 8, 8, 16, 16, 16, 16, 16, 16, 16, 16));
+    __m256i by_high = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 32, 64, 64, 64, 64, 64, 64, top, top, top, top, top, top, top, top));
+    __m256i nibble = _mm256_set1_epi8(0x0f);
+    return _mm256_max_epu8(
+        _mm256_shuffle_epi8(by_low, _mm256_and_si256(counts, nibble)),
+        _mm256_shuffle_epi8(by_high, _mm256_and_si256(_mm256_srli_epi16(counts, 4), nibble)));
+}
+
+VECTORISED static inline bool stride_is_empty(const uint8_t *at) {
+    __m256i any = load(at);
+    for (int i = BLOCK; i < STRIDE; i += BLOCK) any = _mm256_or_si256(any, load(at + i));
+    return _mm256_testz_si256(any, any);
+}
+
+VECTORISED static bool scan_vectors(const struct region *region, const uint8_t *seen) {
+    uint32_t whole = region->size / BLOCK * BLOCK, count = block_count, first = region->first_edge;
+    uint8_t *counters = region->counters;
+    __m256i unseen = _mm256_setzero_si256();
+    for (uint32_t stride = 0; stride < whole; stride += STRIDE) {
+        uint32_t end = stride + STRIDE < whole ? stride + STRIDE : whole;
+        if (end == stride + STRIDE && stride_is_empty(counters + stride)) continue;
+        for (uint32_t at = stride; at < end; at += BLOCK) {
+            __m256i bits = bucket_bits(load(counters + at));
+            unseen = _mm256_or_si256(unseen, _mm256_andnot_si256(load(seen + first + at), bits));
+            _mm256_storeu_si256((__m256i *)(counters + at), _mm256_setzero_si256());
+            _mm256_store_si256((__m256i *)block_bits[count], bits);
+            block_edges[count] = first + at;
+            count += !_mm256_testz_si256(bits, bits);
+        }
+    }
+    block_count = count;
+    bool any_unseen = !_mm256_testz_si256(unseen, unseen);
+    return scan_bytes(region, whole, seen) || any_unseen;
+}
+#endif
+
+static bool scan(const struct region *region, const uint8_t *seen) {
+#if defined(__x86_64__)
+    if (region->size >= BLOCK && __builtin_cpu_supports("avx2")) return scan_vectors(region, seen);
+#endif
+    return scan_bytes(region, 0, seen);
+}
+
+static uint32_t touched_edges(void) {
+    return touched_count < MOST_TOUCHED ? touched_count : MOST_TOUCHED;
+}
+
+static bool scan_hashed(const uint8_t *seen) {
+    unsigned unseen = 0;
+    for (uint32_t i = 0, count = touched_edges(); i < count; i++) {
+        uint8_t hits = hashed[touched[i]];
+        if (hits) unseen |= 1U << bucket_of(hits) & ~(unsigned)seen[INLINE_EDGE_LIMIT + touched[i]];
+    }
+    return unseen;
+}
+
+static void clear_hashed(void) {
+    for (uint32_t i = 0, count = touched_edges(); i < count; i++) hashed[touched[i]] = 0;
+    touched_count = previous_block = 0;
+}
+
+static uint32_t write_features(uint32_t *features) {
+    uint32_t count = 0;
+    for (uint32_t block = 0; block < block_count; block++) {
+        for (uint32_t at = 0; at < BLOCK; at += sizeof(uint64_t)) {
+            uint64_t bits; /* little-endian, so a bit's number is its edge and bucket */
+            __builtin_memcpy(&bits, &block_bits[block][at], sizeof bits);
+            for (; bits; bits &= bits - 1)
+                features[count++] = (block_edges[block] + at) * 8 + (uint32_t)__builtin_ctzll(bits);
+        }
+    }
+    for (uint32_t i = 0, edges = touched_edges(); i < edges; i++) {
+        uint8_t hits = hashed[touched[i]];
+        if (hits) features[count++] = (INLINE_EDGE_LIMIT + touched[i]) * 8 + bucket_of(hits);
+    }
+    return count;
+}
+
+uint32_t harrier_collect_coverage(const uint8_t *seen, enum wanted_coverage wanted,
+                                  uint32_t *features) {
+    bool unseen = scan_hashed(seen);
+    block_count = 0;
+    for (uint32_t i = 0; i < region_count; i++) unseen |= scan(&regions[i], seen);
+    uint32_t count = unseen || wanted == WANT_ALL_COVERAGE ? write_features(features) : 0;
+    clear_hashed();
+    return count;
+}
+
+void harrier_clear_coverage(void) {
+    for (uint32_t i = 0; i < region_count; i++) memset(regions[i].counters, 0, regions[i].size);
+    clear_hashed();
+}

@@ -1,0 +1,23 @@
+/* The linker calls this in place of main. Under the engine, a program with a main of its own
+ * becomes a fork server here, and each worker goes on into that main. */
+#include <stdlib.h>
+
+#include "runtime/runtime.h"
+
+EXPORTED int __wrap_main(int argc, char **argv, char **environment);
+int __real_main(int argc, char **argv, char **environment);
+OPTIONAL void __msan_unpoison_param(size_t count);
+
+int __wrap_main(int argc, char **argv, char **environment) {
+    const char *counters_fd = getenv(COUNTERS_VARIABLE);
+    if (counters_fd) harrier_announce_counters((int)strtol(counters_fd, NULL, 10));
+    if (!harrier_harness_mark && harrier_attach()) {
+        harrier_prepare_runs();
+        harrier_serve(0);
+        harrier_detach();
+        if (harrier_transforms()) harrier_clear_coverage();
+        harrier_begin_run(0, NULL);
+    }
+    if (__msan_unpoison_param) __msan_unpoison_param(3);
+    return __real_main(argc, argv, environment);
+}

@@ -1,0 +1,121 @@
+/* Between the engine and the fork server in a target.
+ *
+ * The engine fills in the orders and sends one byte. The server forks a worker, unless one is alive
+ * and takes the byte itself. A worker that finishes its orders and lives on answers MESSAGE_DONE;
+ * when a worker ends, the server answers MESSAGE_ENDED. The target maps the orders read-only, and
+ * the engine trusts nothing in the results. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "runtime/tracer.h"
+
+/* Holds "ORDERS RESULTS", the ids of the two System V segments. */
+#define SERVER_VARIABLE "HARRIER_SERVER"
+/* For a server that is not run input by input: a descriptor, to which the program writes a struct
+ * counter_region for each array of counters before its main begins. */
+#define COUNTERS_VARIABLE "HARRIER_COUNTERS_FD"
+/* Every program that has the runtime holds MARK_PREFIX RUNTIME_MARK, and every harness the other.
+ * The engine joins the parts only when it searches, so that it does not hold them itself. */
+#define MARK_PREFIX "##HARRIER_"
+#define RUNTIME_MARK "RUNTIME##"
+#define HARNESS_MARK "HARNESS##"
+/* Asks the server to kill its worker. */
+#define SIGNAL_KILL_WORKER SIGUSR2
+
+enum {
+    PROTOCOL_VERSION = 1,
+    CONTROL_FD = 210,
+    SLOT_LIMIT = 256,
+    FRAME_LIMIT = 256,
+    /* Edges with inline counters are numbered from 0, and hashed ones after them. */
+    INLINE_EDGE_LIMIT = 1 << 22,
+    HASHED_EDGE_LIMIT = 1 << 22,
+    EDGE_LIMIT = INLINE_EDGE_LIMIT + HASHED_EDGE_LIMIT,
+    /* These are address space only, until they are used. */
+    DATA_CAPACITY = 64 << 20,
+    TRACE_CAPACITY = 128 << 20,
+    /* A batch ends early past these, so that one more run always fits. */
+    FEATURES_ENOUGH = 1 << 18,
+    TRACE_ENOUGH = 16 << 20,
+};
+
+struct counter_region {
+    uint64_t pid, address, size;
+};
+
+enum task { TASK_RUN, TASK_MUTATE, TASK_CROSS_OVER, TASK_FIX_UP };
+
+enum wanted_coverage { WANT_NO_COVERAGE, WANT_NEW_COVERAGE, WANT_ALL_COVERAGE };
+
+struct span {
+    uint32_t start, size;
+};
+
+struct orders {
+    uint32_t version; /* first in every version */
+    /* Fixed for the server's life. */
+    bool one_run;         /* a worker ends after one input */
+    bool run_exit_hooks;  /* and does so by exit(), for the leak check */
+    bool watch_signals;   /* the server traces its worker */
+    bool late_initialize; /* each worker calls LLVMFuzzerInitialize, which starts threads */
+    char input_path[4096];
+    /* For each batch. */
+    uint32_t serial, task, count, coverage, trace_mode, seed, max_size;
+    struct span inputs[SLOT_LIMIT];
+    _Alignas(64) uint8_t seen[EDGE_LIMIT]; /* for each edge, a bit for each bucket */
+    uint8_t data[DATA_CAPACITY];
+};
+
+enum { RESULT_REJECTED = 1, RESULT_DISCARDED = 2, RESULT_UNBALANCED = 4 };
+
+/* Each slot's part of `features`, `trace` or `data` begins where the slot before ended. */
+struct result {
+    uint32_t flags, features_end, bytes_end;
+};
+
+struct results {
+    volatile uint32_t serial; /* of the orders that a worker last began */
+    volatile uint32_t done;   /* inputs finished, and so the slot in progress */
+    volatile int32_t worker, traced_worker;
+    int32_t exec_errno;
+    uint32_t inline_edges;
+    uint32_t crash_signal, frame_count;
+    uint64_t fault_address, stack_pointer, frames[FRAME_LIMIT];
+    struct result slots[SLOT_LIMIT];
+    uint32_t features[FEATURES_ENOUGH + EDGE_LIMIT];
+    /* A struct trace_area, or the products of a task other than TASK_RUN. */
+    _Alignas(64) uint8_t data[sizeof(struct trace_area) + TRACE_CAPACITY];
+};
+
+enum message_kind { MESSAGE_HELLO, MESSAGE_DONE, MESSAGE_ENDED };
+
+enum {
+    HAS_HARNESS = 1,
+    HAS_MUTATOR = 2,
+    HAS_CROSS_OVER = 4,
+    HAS_FIX_UP = 8,
+    HAS_THREADS = 16, /* which a fork would lose */
+};
+
+struct message {
+    uint32_t kind;
+    uint32_t value;  /* MESSAGE_HELLO: the version; otherwise the serial of the orders */
+    uint32_t detail; /* MESSAGE_HELLO: HAS_ flags; MESSAGE_ENDED: the wait status */
+    /* When signals are watched: a fault that any process got, and one that killed a descendant. */
+    uint8_t fault, descendant_fault;
+    uint8_t unused[2];
+};
+
+static inline bool signal_is_fault(int number) {
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+           number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
+/* Which of the eight buckets a count other than 0 falls in. */
+static inline unsigned bucket_of(uint8_t count) {
+    if (count < 4) return count - 1U;
+    return count < 8 ? 3 : count < 16 ? 4 : count < 32 ? 5 : count < 128 ? 6 : 7;
+}

@@ -1,0 +1,98 @@
+/* What surrounds each run: the verdict, the trace, the coverage and the count of allocations. */
+#include <stdlib.h>
+
+#include "runtime/runtime.h"
+
+#pragma weak harrier_trace_begin
+#pragma weak harrier_trace_end
+
+EXPORTED void harrier_reject(void);
+EXPORTED _Noreturn void __wrap__exit(int status);
+
+OPTIONAL int __lsan_do_recoverable_leak_check(void);
+OPTIONAL int __sanitizer_install_malloc_and_free_hooks(void (*on_malloc)(const void *, size_t),
+                                                       void (*on_free)(const void *));
+
+uint32_t harrier_run_flags;
+
+/* Loaded, so that it survives --gc-sections and strip. */
+static const volatile char runtime_mark[] = MARK_PREFIX RUNTIME_MARK;
+
+static struct {
+    bool running, tracing;
+    uint32_t slot, features_end;
+    long allocations; /* less the releases */
+} run;
+
+void harrier_reject(void) { harrier_run_flags |= RESULT_REJECTED; }
+
+static void on_malloc(const void *memory, size_t size) {
+    (void)memory, (void)size;
+    run.allocations++;
+}
+
+static void on_free(const void *memory) {
+    (void)memory;
+    run.allocations--;
+}
+
+static struct trace_area *trace_area(void) { return (struct trace_area *)harrier_results->data; }
+
+static void begin_trace(uint32_t slot, const uint8_t *input) {
+    static struct traced_run traced;
+    traced.area = trace_area();
+    traced.mode = harrier_orders->trace_mode;
+    traced.input = input;
+    traced.size = harrier_orders->inputs[slot].size;
+    traced.path = input ? NULL : harrier_orders->input_path;
+    traced.area->used = (traced.area->used + 15) & ~(uint64_t)15;
+    harrier_trace_begin(&traced);
+}
+
+void harrier_begin_run(uint32_t slot, const uint8_t *input) {
+    if (!slot) run.features_end = 0;
+    run.slot = slot;
+    run.running = true;
+    run.allocations = 0;
+    run.tracing = harrier_orders->trace_mode && harrier_trace_begin;
+    harrier_run_flags = 0;
+    if (run.tracing) begin_trace(slot, input);
+}
+
+bool harrier_end_run(void) {
+    const struct orders *orders = harrier_orders;
+    struct results *results = harrier_results;
+    uint32_t trace_end = 0;
+    run.running = false;
+    if (run.tracing) {
+        harrier_trace_end();
+        trace_end = (uint32_t)trace_area()->used;
+    }
+    if (orders->coverage != WANT_NO_COVERAGE)
+        run.features_end += harrier_collect_coverage(orders->seen, orders->coverage,
+                                                     results->features + run.features_end);
+    if (run.allocations > 0) harrier_run_flags |= RESULT_UNBALANCED;
+    results->slots[run.slot] = (struct result){harrier_run_flags, run.features_end, trace_end};
+    return run.features_end < FEATURES_ENOUGH && trace_end < TRACE_ENOUGH;
+}
+
+static void end_run_at_exit(void) {
+    if (!run.running || !harrier_in_worker()) return;
+    harrier_end_run();
+    if (harrier_harness_mark) harrier_record_stack();
+}
+
+void __wrap__exit(int status) {
+    end_run_at_exit();
+    _Exit(status); /* the same function, under a name that is not wrapped */
+}
+
+void harrier_prepare_runs(void) {
+    (void)runtime_mark[0];
+    if (__lsan_do_recoverable_leak_check && __sanitizer_install_malloc_and_free_hooks)
+        __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
+    atexit(end_run_at_exit);
+    harrier_record_crashes();
+    harrier_clear_coverage();
+    harrier_results->inline_edges = harrier_inline_edges();
+}

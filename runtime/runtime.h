@@ -1,0 +1,68 @@
+/* What the runtime's files share. They live in someone else's program, so every name is prefixed.
+ *
+ * The runtime is not instrumented, so under MSan its stack may look uninitialised: whatever it
+ * hands to libc or to the harness is static, or goes through syscall(). */
+#pragma once
+
+#include <stddef.h>
+
+#include "runtime/protocol.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define OPTIONAL __attribute__((weak, visibility("default")))
+
+/* server.c */
+
+/* Both are NULL unless the engine started this process. */
+extern const struct orders *harrier_orders;
+extern struct results *harrier_results;
+
+/* False if the engine did not start this process. */
+bool harrier_attach(void);
+/* Greets the engine and becomes the fork server. Returns only in a worker that has a TASK_RUN. */
+void harrier_serve(uint32_t features);
+/* In a worker: answers the orders in hand, and returns when there is another TASK_RUN. */
+void harrier_next_run(void);
+/* Closes the channel to the engine, in a worker that will not answer. */
+void harrier_detach(void);
+bool harrier_in_worker(void);
+
+/* supervise.c */
+
+/* In the server, before the first fork. */
+void harrier_become_reaper(void);
+/* Waits for the worker, kills whatever it left running, and says how it ended. */
+void harrier_supervise(int worker, bool watch_signals, struct message *ending);
+bool harrier_has_threads(void);
+
+/* crash.c: records the stack at a fatal signal that nobody else handles. */
+void harrier_record_crashes(void);
+/* Records the stack as it is now. */
+void harrier_record_stack(void);
+
+/* transform.c: the target's own mutator, cross-over and fix-up. */
+uint32_t harrier_transforms(void);
+void harrier_transform_batch(void);
+
+/* coverage.c */
+
+/* Writes the features of the run, unless only new ones are wanted and it has none. Either way the
+ * counters end at zero. Returns how many it wrote. */
+uint32_t harrier_collect_coverage(const uint8_t *seen, enum wanted_coverage wanted,
+                                  uint32_t *features);
+void harrier_clear_coverage(void);
+uint32_t harrier_inline_edges(void);
+/* See COUNTERS_VARIABLE. */
+void harrier_announce_counters(int fd);
+
+/* run.c: what surrounds each run, of a harness or of a program with a main. */
+
+extern uint32_t harrier_run_flags;
+
+void harrier_prepare_runs(void);
+void harrier_begin_run(uint32_t slot, const uint8_t *input);
+/* False if the results have no room for another run. */
+bool harrier_end_run(void);
+
+/* harness.c; absent from a program that has its own main. */
+OPTIONAL extern const char harrier_harness_mark[];

@@ -1,0 +1,114 @@
+/* The fork server: a process that has finished starting up, and forks a worker on demand. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/runtime.h"
+
+const struct orders *harrier_orders;
+struct results *harrier_results;
+
+static volatile pid_t worker;
+static struct sigaction programs_kill_action, programs_child_action;
+
+bool harrier_attach(void) {
+    static char *rest;
+    if (harrier_orders) return true;
+    const char *ids = getenv(SERVER_VARIABLE);
+    if (!ids) return false;
+    const void *orders = shmat((int)strtol(ids, &rest, 10), NULL, SHM_RDONLY);
+    void *results = shmat((int)strtol(rest, NULL, 10), NULL, 0);
+    /* The programs that this one starts are not servers. */
+    unsetenv(SERVER_VARIABLE);
+    if ((intptr_t)orders == -1 || (intptr_t)results == -1) return false;
+    if (fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) != 0) return false;
+    harrier_orders = orders;
+    harrier_results = results;
+    return true;
+}
+
+/* Without the engine there is nothing left to do. */
+static void transfer(long call, void *data, size_t size) {
+    long moved;
+    do moved = syscall(call, CONTROL_FD, data, size);
+    while (moved < 0 && errno == EINTR);
+    if (moved != (long)size) syscall(SYS_exit_group, 0);
+}
+
+static void send_message(struct message message) { transfer(SYS_write, &message, sizeof message); }
+
+static void await_orders(void) {
+    char go;
+    transfer(SYS_read, &go, 1);
+    harrier_results->serial = harrier_orders->serial;
+}
+
+static void finish_orders(void) {
+    send_message((struct message){.kind = MESSAGE_DONE, .value = harrier_orders->serial});
+    await_orders();
+}
+
+static void work_until_run(void) {
+    while (harrier_orders->task != TASK_RUN) {
+        harrier_transform_batch();
+        finish_orders();
+    }
+}
+
+void harrier_next_run(void) {
+    finish_orders();
+    work_until_run();
+}
+
+void harrier_detach(void) { close(CONTROL_FD); }
+
+bool harrier_in_worker(void) { return worker == getpid(); }
+
+static void kill_worker(int signal_number) {
+    (void)signal_number;
+    if (worker > 0) kill(worker, SIGKILL);
+}
+
+static void become_worker(void) {
+    worker = getpid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigaction(SIGNAL_KILL_WORKER, &programs_kill_action, NULL);
+    if (programs_child_action.sa_handler != SIG_DFL)
+        sigaction(SIGCHLD, &programs_child_action, NULL);
+    while (harrier_orders->watch_signals && harrier_results->traced_worker != worker) sched_yield();
+    work_until_run();
+}
+
+void harrier_serve(uint32_t features) {
+    static const struct sigaction kill_action = {.sa_handler = kill_worker, .sa_flags = SA_RESTART};
+    static const struct sigaction child_action = {.sa_handler = SIG_DFL};
+    fflush(NULL);
+    sigaction(SIGNAL_KILL_WORKER, &kill_action, &programs_kill_action);
+    sigaction(SIGCHLD, &child_action, &programs_child_action);
+    harrier_become_reaper();
+    features |= harrier_transforms() | (harrier_has_threads() ? HAS_THREADS : 0);
+    send_message(
+        (struct message){.kind = MESSAGE_HELLO, .value = PROTOCOL_VERSION, .detail = features});
+    for (;;) {
+        await_orders();
+        pid_t child = fork();
+        if (child == 0) break;
+        if (child < 0) {
+            perror("cannot fork");
+            syscall(SYS_exit_group, 1);
+        }
+        harrier_results->worker = worker = child;
+        struct message ending = {.kind = MESSAGE_ENDED};
+        harrier_supervise(child, harrier_orders->watch_signals, &ending);
+        worker = 0;
+        ending.value = harrier_results->serial;
+        send_message(ending);
+    }
+    become_worker();
+}

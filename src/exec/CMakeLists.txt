@@ -1,0 +1,1 @@
+harrier_module(exec harrier_base)

@@ -1,0 +1,272 @@
+#include "exec/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "exec/sanitizers.h"
+#include "exec/warden.h"
+
+/* Of each stream of each run, the log keeps this much from either end. */
+enum { LOGGED_END = 32 << 10 };
+
+struct launch {
+    const struct target *target;
+    struct program_traits traits;
+    char *program, *folder;
+    char *private_input;          /* the fixed input path, if there is one, is a link to this */
+    string_vec argv, environment; /* each ends with NULL */
+    int writer, reader, log;
+    bool by_path; /* and not on standard input */
+    struct stat written;
+};
+
+static char **find_variable(const struct launch *launch, const char *name) {
+    size_t length = strlen(name);
+    char **entry = launch->environment.items;
+    while (*entry && (strncmp(*entry, name, length) != 0 || (*entry)[length] != '=')) entry++;
+    return entry;
+}
+
+const char *launch_variable(const struct launch *launch, const char *name) {
+    const char *entry = *find_variable(launch, name);
+    return entry ? entry + strlen(name) + 1 : NULL;
+}
+
+void launch_set_variable(struct launch *launch, const char *name, const char *value) {
+    string_vec *all = &launch->environment;
+    char *fresh = value ? mem_format("%s=%s", name, value) : NULL;
+    char **entry = find_variable(launch, name);
+    all->count--;
+    if (*entry) {
+        free(*entry);
+        *entry = vec_pop(all);
+    }
+    if (fresh) vec_push(all, fresh);
+    vec_push(all, NULL);
+}
+
+/* Asks the loader, which only complains of a library that it cannot find, and goes on. */
+static bool library_is_loadable(const char *name) {
+    char *setting = mem_format("LD_PRELOAD=%s", name);
+    char *argv[] = {"env", setting, "LD_TRACE_LOADED_OBJECTS=1", "/bin/sh", NULL};
+    struct command_result result = {0};
+    harrier_error ignored;
+    command_run(argv, bytes_of(""), (struct deadline){0}, &result, &ignored);
+    bool loadable = !bytes_find(buf_bytes(&result.errors), bytes_of("cannot be preloaded"));
+    buf_free(&result.output);
+    buf_free(&result.errors);
+    free(setting);
+    return loadable;
+}
+
+static bool add_preloads(struct launch *launch, const char *list, harrier_error *err) {
+    struct buf joined = {0};
+    const char *inherited = launch_variable(launch, "LD_PRELOAD");
+    bool ok = true;
+    for (size_t length; ok && *(list += strspn(list, " :")); list += length) {
+        length = strcspn(list, " :");
+        char *name = mem_copy(list, length);
+        bool here = path_exists(name);
+        char *path = here ? path_absolute(name) : mem_string(name);
+        /* A bare name that is not here may be the loader's to find. */
+        if (!here && (strchr(name, '/') || !library_is_loadable(name)))
+            ok = fail(err, "cannot preload %s: there is no such library", name);
+        buf_printf(&joined, "%s%s", joined.size ? ":" : "", path);
+        free(path);
+        free(name);
+    }
+    if (inherited && *inherited) buf_printf(&joined, ":%s", inherited);
+    if (joined.size) launch_set_variable(launch, "LD_PRELOAD", buf_text(&joined));
+    buf_free(&joined);
+    return ok;
+}
+
+static bool build_environment(struct launch *launch, bool symbolize, harrier_error *err) {
+    const struct target *target = launch->target;
+    for (char **entry = environ; *entry; entry++)
+        vec_push(&launch->environment, mem_string(*entry));
+    vec_push(&launch->environment, NULL);
+    for (char *const *entry = target->environment; entry && *entry; entry++) {
+        size_t length = strcspn(*entry, "=");
+        char *name = mem_copy(*entry, length);
+        launch_set_variable(launch, name, (*entry)[length] ? *entry + length + 1 : NULL);
+        free(name);
+    }
+    launch_set_variable(launch, "DEBUGINFOD_URLS", NULL);
+    sanitizers_configure(launch, target->leaks, symbolize);
+    return !target->preload || add_preloads(launch, target->preload, err);
+}
+
+static void build_arguments(struct launch *launch) {
+    launch->by_path = launch->target->input_path;
+    for (char *const *word = launch->target->argv; *word; word++) {
+        struct buf built = {0};
+        const char *rest = *word;
+        for (const char *mark; word != launch->target->argv && (mark = strstr(rest, "@@"));
+             rest = mark + 2) {
+            buf_printf(&built, "%.*s%s", (int)(mark - rest), rest, launch_input_path(launch));
+            launch->by_path = true;
+        }
+        buf_add_text(&built, rest);
+        vec_push(&launch->argv, buf_text(&built));
+    }
+    vec_push(&launch->argv, NULL);
+}
+
+static bool links_to_private_input(const char *path, const char *which) {
+    char link[PATH_MAX] = "";
+    if (readlink(path, link, sizeof link - 1) < 0) return false;
+    return which ? strcmp(link, which) == 0
+                 : strstr(link, "/harrier-") && strcmp(path_name(link), "input") == 0;
+}
+
+static bool check_input_path(const char *path, harrier_error *err) {
+    struct stat status;
+    if (!path || lstat(path, &status) != 0 || links_to_private_input(path, NULL)) return true;
+    return fail(err, "%s exists, and each input would replace it; move it away first", path);
+}
+
+static bool create_input(struct launch *launch, harrier_error *err) {
+    const char *path = launch->private_input;
+    if (launch->writer > 0) close(launch->writer);
+    path_remove(path, err);
+    mkdir(launch->folder, 0700); /* in case the target removed that too */
+    launch->writer = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+    if (launch->writer >= 0 && fstat(launch->writer, &launch->written) == 0) return true;
+    return fail_system_errno(err, "cannot create %s", path);
+}
+
+static bool prepare(struct launch *launch, bool symbolize, harrier_error *err) {
+    const struct target *target = launch->target;
+    launch->program = program_find(target->argv[0], err);
+    if (!launch->program || !program_read_traits(launch->program, &launch->traits, err))
+        return false;
+    if (!check_input_path(target->input_path, err) || !warden_start(err)) return false;
+    launch->folder = folder_make_temporary(err);
+    if (!launch->folder) return false;
+    warden_watch_folder(launch->folder);
+    launch->private_input = path_join(launch->folder, "input");
+    build_arguments(launch);
+    if (!build_environment(launch, symbolize, err) || !create_input(launch, err)) return false;
+    if (!launch->by_path &&
+        (launch->reader = open(launch->private_input, O_RDONLY | O_CLOEXEC)) < 0)
+        return fail_system_errno(err, "cannot open %s", launch->private_input);
+    if (target->log &&
+        (launch->log = open(target->log, O_CREAT | O_WRONLY | O_APPEND | O_CLOEXEC, 0666)) < 0)
+        return fail_errno(err, "cannot open the log %s", target->log);
+    return true;
+}
+
+struct launch *launch_new(const struct target *target, bool symbolize, harrier_error *err) {
+    struct launch *launch = mem_new(1, sizeof *launch);
+    launch->target = target;
+    if (prepare(launch, symbolize, err)) return launch;
+    launch_free(launch);
+    return NULL;
+}
+
+void launch_free(struct launch *launch) {
+    if (!launch) return;
+    const char *fixed = launch->target->input_path;
+    if (launch->folder) {
+        harrier_error ignored;
+        if (fixed && links_to_private_input(fixed, launch->private_input)) unlink(fixed);
+        path_remove(launch->folder, &ignored);
+        warden_forget_folder(launch->folder);
+    }
+    const int fds[] = {launch->writer, launch->reader, launch->log};
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        if (fds[i] > 0) close(fds[i]);
+    strings_free(&launch->argv);
+    strings_free(&launch->environment);
+    free(launch->private_input);
+    free(launch->folder);
+    free(launch->program);
+    free(launch);
+}
+
+const struct program_traits *launch_traits(const struct launch *launch) { return &launch->traits; }
+
+const char *launch_folder(const struct launch *launch) { return launch->folder; }
+
+const char *launch_input_path(const struct launch *launch) {
+    return launch->target->input_path ? launch->target->input_path : launch->private_input;
+}
+
+void launch_set_program(struct launch *launch, const char *path) {
+    free(launch->program);
+    launch->program = mem_string(path);
+}
+
+/* The last run may have deleted or replaced the file, or changed its mode. */
+static bool input_is_intact(const struct launch *launch) {
+    struct stat now;
+    return lstat(launch->private_input, &now) == 0 && now.st_ino == launch->written.st_ino &&
+           now.st_mode == launch->written.st_mode;
+}
+
+bool launch_deliver(struct launch *launch, struct bytes input, harrier_error *err) {
+    const char *fixed = launch->target->input_path;
+    if (launch->by_path && !input_is_intact(launch) && !create_input(launch, err)) return false;
+    /* Cutting a file to nothing first would make some file systems flush it to disk. */
+    if (lseek(launch->writer, 0, SEEK_SET) != 0 || !fd_write_all(launch->writer, input) ||
+        ftruncate(launch->writer, (off_t)input.size) != 0)
+        return fail_system_errno(err, "cannot write the input to %s", launch->private_input);
+    if (!launch->by_path) lseek(launch->reader, 0, SEEK_SET);
+    if (!fixed || links_to_private_input(fixed, launch->private_input)) return true;
+    unlink(fixed);
+    return symlink(launch->private_input, fixed) == 0 ||
+           fail_errno(err, "cannot put the input at %s", fixed);
+}
+
+struct process_plan launch_plan(const struct launch *launch) {
+    return (struct process_plan){.program = launch->program,
+                                 .argv = launch->argv.items,
+                                 .environment = launch->environment.items,
+                                 .input_fd = launch->reader,
+                                 .fixed_addresses = true};
+}
+
+static void add_logged(struct buf *entry, struct bytes stream) {
+    if (stream.size > 2 * LOGGED_END) {
+        buf_add(entry, bytes_slice(stream, 0, LOGGED_END));
+        buf_add_text(entry, "\n[the middle is left out]\n");
+        stream = bytes_slice(stream, stream.size - LOGGED_END, stream.size);
+    }
+    buf_add(entry, stream);
+    if (stream.size && stream.data[stream.size - 1] != '\n') buf_add_byte(entry, '\n');
+}
+
+static bool add_to_log(const struct launch *launch, const char *name, struct bytes output,
+                       struct bytes errors, harrier_error *err) {
+    struct buf entry = {0};
+    buf_add_text(&entry, "==> ");
+    text_add_line(&entry, bytes_of(name));
+    buf_add_text(&entry, " <==\n");
+    add_logged(&entry, output);
+    add_logged(&entry, errors);
+    bool ok = fd_write_all(launch->log, buf_bytes(&entry)) ||
+              fail_system_errno(err, "cannot write the log %s", launch->target->log);
+    buf_free(&entry);
+    return ok;
+}
+
+bool launch_finish_run(struct launch *launch, const char *name, struct bytes output,
+                       struct bytes errors, harrier_error *err) {
+    const struct target *target = launch->target;
+    if (target->log && (output.size || errors.size) &&
+        !add_to_log(launch, name, output, errors, err))
+        return false;
+    if (!target->after_each) return true;
+    char *argv[] = {"/bin/sh", "-c", (char *)target->after_each, NULL};
+    struct command_result result = {0};
+    bool ok = command_run(argv, bytes_of(""), (struct deadline){0}, &result, err);
+    buf_free(&result.output);
+    buf_free(&result.errors);
+    return ok;
+}

@@ -37,8 +37,8 @@ NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t i
 
 /* `item` points at each item in turn. */
 #define vec_each(item, v)                                                                          \
-    for (__typeof__ (&(v)->items[0])(item) = (v)->items;                                           \
-         (item) && (item) < (v)->items + (v)->count; (item)++)
+    for (__typeof__(*(v)->items) *(item) = (v)->items; (item) && (item) < (v)->items + (v)->count; \
+         (item)++)
 
 void strings_sort(string_vec *strings);
 void strings_free(string_vec *strings);

@@ -1,0 +1,163 @@
+/* Patterns become nodes. The order of a split's branches is ANTLR's order of preference, on which
+ * the meaning of non-greedy loops rests. */
+#include "grammar/lexer_rules.h"
+
+static uint32_t add_node(struct lexer *lexer, struct lexer_node node) {
+    node.distance = NEVER_ENDS;
+    vec_push(&lexer->nodes, node);
+    return (uint32_t)lexer->nodes.count - 1;
+}
+
+/* Its branches are still to be set. */
+static uint32_t add_split(struct lexer *lexer, uint32_t count) {
+    uint32_t first = (uint32_t)lexer->branches.count;
+    for (uint32_t i = 0; i < count; i++) vec_push(&lexer->branches, NONE);
+    return add_node(lexer, (struct lexer_node){NODE_SPLIT, .index = first, .count = count});
+}
+
+static void set_branch(struct lexer *lexer, uint32_t split, uint32_t which, uint32_t target) {
+    lexer->branches.items[lexer->nodes.items[split].index + which] = target;
+}
+
+static uint32_t compile(struct lexer *lexer, const struct pattern *pattern, uint32_t next);
+
+static uint32_t compile_repetition(struct lexer *lexer, const struct pattern *pattern,
+                                   uint32_t next) {
+    bool repeat = pattern->kind != PATTERN_OPTION;
+    uint32_t split = add_split(lexer, 2);
+    lexer->nodes.items[split].lazy = pattern->lazy;
+    lexer->nodes.items[split].repeat = repeat;
+    uint32_t body = compile(lexer, pattern->parts, repeat ? split : next);
+    set_branch(lexer, split, pattern->lazy, body);
+    set_branch(lexer, split, !pattern->lazy, next);
+    return pattern->kind == PATTERN_PLUS ? body : split;
+}
+
+/* Returns the first node of the pattern, whose last ones lead to `next`. */
+static uint32_t compile(struct lexer *lexer, const struct pattern *pattern, uint32_t next) {
+    struct lexer_node node = {.index = pattern->index, .next = next, .written = pattern->written};
+    switch (pattern->kind) {
+    case PATTERN_CHAR: node.kind = NODE_CHAR; return add_node(lexer, node);
+    case PATTERN_CALL: node.kind = NODE_CALL; return add_node(lexer, node);
+    case PATTERN_END: node.kind = NODE_END; return add_node(lexer, node);
+    case PATTERN_SEQUENCE:
+        for (uint32_t i = pattern->count; i--;) next = compile(lexer, &pattern->parts[i], next);
+        return next;
+    case PATTERN_CHOICE: {
+        uint32_t split = add_split(lexer, pattern->count);
+        for (uint32_t i = 0; i < pattern->count; i++)
+            set_branch(lexer, split, i, compile(lexer, &pattern->parts[i], next));
+        return split;
+    }
+    default: return compile_repetition(lexer, pattern, next);
+    }
+}
+
+static uint32_t distance_of(const struct lexer *lexer, const struct lexer_node *node) {
+    const struct lexer_node *nodes = lexer->nodes.items;
+    if (node->kind == NODE_RETURN) return 0;
+    size_t distance = NEVER_ENDS;
+    if (node->kind == NODE_SPLIT) {
+        for (uint32_t i = 0; i < node->count; i++)
+            distance = min_size(distance, nodes[lexer->branches.items[node->index + i]].distance);
+        return (uint32_t)distance;
+    }
+    distance = nodes[node->next].distance;
+    if (node->kind == NODE_CALL)
+        distance += nodes[lexer->rules.items[node->index].first_node].distance;
+    if (node->kind == NODE_CHAR) distance += lexer_set(lexer, node->index).count ? 1 : NEVER_ENDS;
+    return (uint32_t)min_size(distance, NEVER_ENDS);
+}
+
+/* Adds the nodes on which a node's distance depends. */
+static void add_successors(const struct lexer *lexer, const struct lexer_node *node, u32_vec *out) {
+    if (node->kind == NODE_SPLIT)
+        for (uint32_t i = 0; i < node->count; i++)
+            vec_push(out, lexer->branches.items[node->index + i]);
+    else if (node->kind != NODE_RETURN)
+        vec_push(out, node->next);
+    if (node->kind == NODE_CALL) vec_push(out, lexer->rules.items[node->index].first_node);
+}
+
+/* Each node after its successors, but for cycles, so that few sweeps settle the distances. */
+static u32_vec successors_first(const struct lexer *lexer) {
+    enum { UNSEEN, OPEN, DONE };
+    uint8_t *marks = mem_new(lexer->nodes.count, 1);
+    u32_vec order = {0}, stack = {0}, successors = {0};
+    vec_each(rule, &lexer->rules) vec_push(&stack, rule->first_node);
+    while (stack.count) {
+        uint32_t node = vec_last(&stack);
+        if (marks[node] != UNSEEN) {
+            if (marks[node] == OPEN) vec_push(&order, node);
+            marks[node] = DONE;
+            stack.count--;
+            continue;
+        }
+        marks[node] = OPEN;
+        successors.count = 0;
+        add_successors(lexer, &lexer->nodes.items[node], &successors);
+        vec_each(next, &successors) if (marks[*next] == UNSEEN) vec_push(&stack, *next);
+    }
+    free(marks);
+    vec_free(&stack);
+    vec_free(&successors);
+    return order;
+}
+
+static void measure_distances(struct lexer *lexer) {
+    u32_vec order = successors_first(lexer);
+    for (bool changed = true; changed;) {
+        changed = false;
+        vec_each(index, &order) {
+            struct lexer_node *node = &lexer->nodes.items[*index];
+            uint32_t distance = distance_of(lexer, node);
+            changed |= distance != node->distance;
+            node->distance = distance;
+        }
+    }
+    vec_free(&order);
+}
+
+/* Can `rule` call itself without taking a character? `seen` must not yet hold `rule` + 1. */
+static bool is_left_recursive(const struct lexer *lexer, uint32_t rule, uint32_t *seen,
+                              u32_vec *todo) {
+    todo->count = 0;
+    vec_push(todo, lexer->rules.items[rule].first_node);
+    while (todo->count) {
+        uint32_t index = vec_pop(todo);
+        const struct lexer_node *node = &lexer->nodes.items[index];
+        if (seen[index] == rule + 1 || node->kind == NODE_CHAR) continue;
+        seen[index] = rule + 1;
+        if (node->kind != NODE_CALL) {
+            add_successors(lexer, node, todo);
+            continue;
+        }
+        if (node->index == rule) return true;
+        uint32_t callee = lexer->rules.items[node->index].first_node;
+        vec_push(todo, callee);
+        if (lexer->nodes.items[callee].distance == 0) vec_push(todo, node->next);
+    }
+    return false;
+}
+
+static bool refuse_left_recursion(const struct lexer *lexer, harrier_error *err) {
+    uint32_t *seen = mem_new(lexer->nodes.count, sizeof *seen);
+    u32_vec todo = {0};
+    uint32_t rule = 0;
+    while (rule < lexer->rules.count && !is_left_recursive(lexer, rule, seen, &todo)) rule++;
+    free(seen);
+    vec_free(&todo);
+    if (rule == lexer->rules.count) return true;
+    const struct lexer_rule *culprit = &lexer->rules.items[rule];
+    return fail_at(err, culprit->place.source, culprit->place.offset,
+                   "the lexer rule %s begins with itself, which ANTLR does not allow; "
+                   "write the repetition with * or +",
+                   culprit->name);
+}
+
+bool lexer_build_nodes(struct lexer *lexer, harrier_error *err) {
+    uint32_t end = add_node(lexer, (struct lexer_node){.kind = NODE_RETURN});
+    vec_each(rule, &lexer->rules) rule->first_node = compile(lexer, &rule->pattern, end);
+    measure_distances(lexer);
+    return refuse_left_recursion(lexer, err);
+}

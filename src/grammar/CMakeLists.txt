@@ -1,1 +1,1 @@
-harrier_module(grammar harrier_base)
+harrier_module(grammar harrier_base harrier_unicode)

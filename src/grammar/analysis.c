@@ -7,8 +7,8 @@ static uint32_t tokens_min_length(const harrier_grammar *grammar, struct token_s
     for (uint32_t i = 0; i < set.count; i++) {
         struct bytes text = {0};
         if (set.types[i] == TOKEN_EOF) return 0;
-        (void)grammar; // LEXER if (lexer_shortest_text(grammar->lexer, set.types[i], &text))
-        least = (uint32_t)min_size(least, text.size);
+        if (lexer_shortest_text(grammar->lexer, set.types[i], &text))
+            least = (uint32_t)min_size(least, text.size);
     }
     return least;
 }

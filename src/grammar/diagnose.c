@@ -82,7 +82,7 @@ static void describe_dead_terminal(struct diagnosis *found, const struct alterna
     }
     uint32_t type = grammar->token_sets.items[terminal.index].types[0];
     buf_printf(&found->message, "the lexer never hands %s to the parser",
-               type ? "" : ""); // LEXER lexer_type_name(grammar->lexer, type));
+               lexer_type_name(grammar->lexer, type));
 }
 
 /* The first rule of the alternative that never ends, or NONE. */

@@ -5,7 +5,7 @@
 
 void grammar_free(harrier_grammar *grammar) {
     if (!grammar) return;
-    // LEXER if (grammar->lexer) lexer_free(grammar->lexer);
+    lexer_free(grammar->lexer);
     vec_each (source, &grammar->sources) source_free(*source);
     vec_free(&grammar->sources);
     vec_free(&grammar->rules);

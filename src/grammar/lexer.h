@@ -15,6 +15,18 @@ uint32_t lexer_find_type(const struct lexer *lexer, const char *name);
 /* The shortest text that reaches the parser as this type. False if none does. */
 bool lexer_shortest_text(const struct lexer *lexer, uint32_t type, struct bytes *text);
 
+struct lexer_sample {
+    uint32_t type; /* NONE for skipped or hidden text */
+    struct bytes text;
+};
+
+typedef VEC(struct lexer_sample) sample_vec;
+
+/* Adds, for each rule of each mode and for each way to begin it, the shortest text of `allowed`
+ * bytes that lexes as that rule. A run of `more` is one text. The texts are in `arena`. */
+void lexer_samples(const struct lexer *lexer, const struct byte_class *allowed, struct arena *arena,
+                   sample_vec *out);
+
 /* A token that the parser sees. Skipped and hidden text lies in the gaps between them. */
 struct token {
     uint32_t type, start, end;

@@ -1,6 +1,7 @@
 /* Cuts the code points into runs at every edge of every set, and joins the runs that lie in the
  * same sets into classes. */
 #include "base/hash.h"
+#include "base/text.h"
 #include "grammar/lexer_rules.h"
 
 /* Every state of the automaton has a row this wide. Real grammars have under two hundred. */
@@ -17,15 +18,15 @@ static void cut_runs(struct lexer *lexer) {
     vec_push(starts, 0xa1); /* the first printable character after ASCII */
     for (uint32_t set = 0; set < lexer->sets.strings.count; set++) {
         struct char_ranges ranges = lexer_set(lexer, set);
-        vec_each(range, &ranges) {
+        vec_each (range, &ranges) {
             vec_push(starts, range->first);
             if (range->last < LAST_CODE_POINT) vec_push(starts, range->last + 1);
         }
     }
     vec_sort(starts, ascending);
     size_t kept = 0;
-    vec_each(start, starts) if (!kept || *start != starts->items[kept - 1])
-        starts->items[kept++] = *start;
+    vec_each (start, starts)
+        if (!kept || *start != starts->items[kept - 1]) starts->items[kept++] = *start;
     starts->count = kept;
 }
 
@@ -52,7 +53,7 @@ static uint64_t *sign_runs(const struct lexer *lexer) {
     uint64_t *signatures = mem_new(count + 1, sizeof *signatures);
     for (uint32_t set = 0; set < lexer->sets.strings.count; set++) {
         struct char_ranges ranges = lexer_set(lexer, set);
-        vec_each(range, &ranges) {
+        vec_each (range, &ranges) {
             signatures[run_of(alphabet, range->first)] ^= hash_mix(1, set);
             signatures[run_of(alphabet, range->last) + 1] ^= hash_mix(1, set);
         }
@@ -80,7 +81,7 @@ static void number_classes(struct lexer *lexer) {
     uint64_t *signatures = sign_runs(lexer);
     struct table classes = {0};
     alphabet->samples = arena_new(&lexer->arena, alphabet->starts.count, sizeof(uint32_t));
-    vec_each(start, &alphabet->starts) vec_push(&alphabet->classes, NONE);
+    vec_each (start, &alphabet->starts) vec_push(&alphabet->classes, NONE);
     for (unsigned level = 0; level <= ODDEST; level++) {
         for (size_t run = 0; run < alphabet->starts.count; run++) {
             if (oddness(alphabet->starts.items[run]) != level) continue;
@@ -93,6 +94,23 @@ static void number_classes(struct lexer *lexer) {
     }
     table_free(&classes);
     free(signatures);
+}
+
+uint32_t *alphabet_allowed_samples(const struct alphabet *alphabet,
+                                   const struct byte_class *allowed) {
+    uint32_t *samples = mem_new(alphabet->class_count, sizeof *samples);
+    memset(samples, 0xff, alphabet->class_count * sizeof *samples);
+    struct buf text = {0};
+    for (size_t run = 0; run < alphabet->starts.count; run++) {
+        uint32_t c = alphabet->starts.items[run], *best = &samples[alphabet->classes.items[run]];
+        text.size = 0;
+        utf8_add(&text, c);
+        bool usable = *best == NONE || oddness(c) < oddness(*best);
+        for (size_t i = 0; i < text.size; i++) usable &= class_has(allowed, text.data[i]);
+        if (usable) *best = c;
+    }
+    buf_free(&text);
+    return samples;
 }
 
 bool lexer_build_alphabet(struct lexer *lexer, harrier_error *err) {
@@ -111,9 +129,9 @@ bool lexer_build_alphabet(struct lexer *lexer, harrier_error *err) {
         arena_new(&lexer->arena, lexer->sets.strings.count * alphabet->words, sizeof(uint64_t));
     for (uint32_t set = 0; set < lexer->sets.strings.count; set++) {
         struct char_ranges ranges = lexer_set(lexer, set);
-        for (uint32_t class = 0; class < alphabet->class_count; class ++)
-            if (char_ranges_have(ranges.items, ranges.count, alphabet->samples[class]))
-                alphabet->members[set * alphabet->words + class / 64] |= (uint64_t)1 << class % 64;
+        for (uint32_t i = 0; i < alphabet->class_count; i++)
+            if (char_ranges_have(ranges.items, ranges.count, alphabet->samples[i]))
+                alphabet->members[set * alphabet->words + i / 64] |= (uint64_t)1 << i % 64;
     }
     return true;
 }

@@ -34,12 +34,12 @@ static size_t size_of(const struct automaton *automaton) {
 
 /* The state whose threads are those reached. */
 static uint32_t settle(struct automaton *automaton) {
-    struct bytes threads = bytes_at(automaton->reached.items,
-                                    automaton->reached.count * sizeof(struct lexer_thread));
+    struct bytes threads =
+        bytes_at(automaton->reached.items, automaton->reached.count * sizeof(struct lexer_thread));
     uint32_t state = intern(&automaton->states, threads);
     if (state < automaton->accepted.count) return state;
     uint32_t accepted = NONE;
-    vec_each(thread, &automaton->reached) {
+    vec_each (thread, &automaton->reached) {
         if (automaton->lexer->nodes.items[thread->node].kind != NODE_RETURN) continue;
         accepted = thread->rule;
         break;
@@ -57,7 +57,7 @@ void automaton_init(struct automaton *automaton, const struct lexer *lexer) {
     *automaton = (struct automaton){.lexer = lexer, .width = lexer->alphabet.class_count + 1};
     settle(automaton);                    /* STATE_DEAD */
     stacks_push(&automaton->modes, 0, 0); /* FIRST_SITUATION */
-    vec_each(mode, &lexer->modes) vec_push(&automaton->starts, NONE);
+    vec_each (mode, &lexer->modes) vec_push(&automaton->starts, NONE);
 }
 
 void automaton_free(struct automaton *automaton) {
@@ -177,7 +177,7 @@ uint32_t automaton_compute_step(struct automaton *automaton, uint32_t state, uin
     struct lexer_threads threads = automaton_threads(automaton, state);
     uint32_t matched_rule = NONE;
     begin_state(automaton);
-    vec_each(thread, &threads) {
+    vec_each (thread, &threads) {
         const struct lexer_node *node = &lexer->nodes.items[thread->node];
         bool matched = thread->rule == matched_rule;
         bool takes = at_end ? node->kind == NODE_END

@@ -15,9 +15,13 @@ struct lexer_thread {
     uint32_t rule : 31, lazy : 1; /* `lazy` once it has passed a non-greedy decision */
 };
 
+struct stack_cell {
+    uint32_t top, below;
+};
+
 /* Stacks that share their bottoms, each with a number from 1. */
 struct stacks {
-    VEC(struct stack_cell { uint32_t top, below; }) cells;
+    VEC(struct stack_cell) cells;
     struct table numbers;
 };
 

@@ -84,7 +84,7 @@ static u32_vec successors_first(const struct lexer *lexer) {
     enum { UNSEEN, OPEN, DONE };
     uint8_t *marks = mem_new(lexer->nodes.count, 1);
     u32_vec order = {0}, stack = {0}, successors = {0};
-    vec_each(rule, &lexer->rules) vec_push(&stack, rule->first_node);
+    vec_each (rule, &lexer->rules) vec_push(&stack, rule->first_node);
     while (stack.count) {
         uint32_t node = vec_last(&stack);
         if (marks[node] != UNSEEN) {
@@ -96,7 +96,8 @@ static u32_vec successors_first(const struct lexer *lexer) {
         marks[node] = OPEN;
         successors.count = 0;
         add_successors(lexer, &lexer->nodes.items[node], &successors);
-        vec_each(next, &successors) if (marks[*next] == UNSEEN) vec_push(&stack, *next);
+        vec_each (next, &successors)
+            if (marks[*next] == UNSEEN) vec_push(&stack, *next);
     }
     free(marks);
     vec_free(&stack);
@@ -108,7 +109,7 @@ static void measure_distances(struct lexer *lexer) {
     u32_vec order = successors_first(lexer);
     for (bool changed = true; changed;) {
         changed = false;
-        vec_each(index, &order) {
+        vec_each (index, &order) {
             struct lexer_node *node = &lexer->nodes.items[*index];
             uint32_t distance = distance_of(lexer, node);
             changed |= distance != node->distance;
@@ -157,7 +158,7 @@ static bool refuse_left_recursion(const struct lexer *lexer, harrier_error *err)
 
 bool lexer_build_nodes(struct lexer *lexer, harrier_error *err) {
     uint32_t end = add_node(lexer, (struct lexer_node){.kind = NODE_RETURN});
-    vec_each(rule, &lexer->rules) rule->first_node = compile(lexer, &rule->pattern, end);
+    vec_each (rule, &lexer->rules) rule->first_node = compile(lexer, &rule->pattern, end);
     measure_distances(lexer);
     return refuse_left_recursion(lexer, err);
 }

@@ -90,7 +90,7 @@ struct alphabet {
 
 struct lexer {
     VEC(struct token_type) types;
-    VEC(const char *) modes; /* the first is the default */
+    VEC(const char *) modes;      /* the first is the default */
     VEC(struct lexer_rule) rules; /* in order of priority */
     struct interner sets;         /* each is an array of tidy ranges */
     struct arena arena;           /* for names and patterns */
@@ -127,6 +127,10 @@ uint32_t alphabet_class(const struct alphabet *alphabet, uint32_t code_point);
 static inline bool alphabet_in_set(const struct alphabet *alphabet, uint32_t set, uint32_t class) {
     return alphabet->members[set * alphabet->words + class / 64] >> (class % 64) & 1;
 }
+
+/* As the alphabet's `samples`, but of `allowed` bytes, or NONE. The caller frees it. */
+uint32_t *alphabet_allowed_samples(const struct alphabet *alphabet,
+                                   const struct byte_class *allowed);
 
 /* The steps of lexer_finish, in order. */
 bool lexer_build_nodes(struct lexer *lexer, harrier_error *err);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/file.h"
+#include "grammar/antlr/antlr.h"
 #include "grammar/read.h"
 
 static uint8_t in_case(unsigned byte, enum letter_case letter_case) {
@@ -52,7 +53,7 @@ static bool is_json(const char *path, struct bytes text) {
 
 static harrier_grammar *read_grammar(const struct grammar_request *request, harrier_error *err) {
     const char *path = request->path_count ? request->paths[0] : "";
-    //ANTLR if (has_extension(path, ".g4")) return antlr_load(request, err);
+    if (has_extension(path, ".g4")) return antlr_load(request, err);
     if (request->path_count != 1)
         return fail(err, "name one grammar file, or an ANTLR lexer and parser (.g4)"), NULL;
     struct source source;

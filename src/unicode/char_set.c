@@ -5,7 +5,7 @@ void char_set_add(char_set *set, uint32_t first, uint32_t last) {
 }
 
 void char_set_add_all(char_set *set, const char_set *more) {
-    vec_each(range, more) vec_push(set, *range);
+    vec_each (range, more) vec_push(set, *range);
 }
 
 static int by_first(const void *left, const void *right) {
@@ -16,7 +16,7 @@ static int by_first(const void *left, const void *right) {
 static void join_ranges(char_set *set) {
     vec_sort(set, by_first);
     size_t kept = 0;
-    vec_each(range, set) {
+    vec_each (range, set) {
         if (!kept || range->first > set->items[kept - 1].last + 1)
             set->items[kept++] = *range;
         else if (range->last > set->items[kept - 1].last)

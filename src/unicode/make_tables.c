@@ -63,7 +63,8 @@ static void write_distance(struct writer *out, unsigned distance) {
     } while (distance >>= 7);
 }
 
-/* The runs that have `value`, or under `as_mask` any of its bits. Returns where the table starts. */
+/* The runs that have `value`, or under `as_mask` any of its bits. Returns where the table starts.
+ */
 static unsigned write_runs(struct writer *out, uintptr_t value, bool as_mask) {
     unsigned start = out->size, last = 0;
     bool inside = false;

@@ -31,7 +31,8 @@ struct g4_node {
     struct g4_node *parts, *next;
 };
 
-#define g4_each(item, first) for (__typeof__(first)(item) = (first); (item); (item) = (item)->next)
+#define g4_each(item, first)                                                                       \
+    for (__typeof__(*(first)) *(item) = (first); (item); (item) = (item)->next)
 
 enum g4_setting { G4_UNSET, G4_OFF, G4_ON };
 

@@ -272,8 +272,7 @@ static bool rule_end(struct reader *reader) {
     if (g4_accept(in, ";")) return true;
     if (g4_peek(in) == '"')
         return fail_at(in->err, in->source, in->at, "ANTLR's literals take single quotes");
-    return g4_unexpected(in,
-                         arena_format(in->arena, "';' to end the rule %s", reader->rule->name));
+    return g4_unexpected(in, arena_format(in->arena, "';' to end the rule %s", reader->rule->name));
 }
 
 /* rule = modifier* name signature prequels ":" choice commands? ";" handlers */

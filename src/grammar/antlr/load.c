@@ -142,7 +142,8 @@ static bool find_lexer(struct loader *loader) {
 }
 
 static void add_count(struct buf *list, unsigned count, const char *what) {
-    if (count) buf_printf(list, "%s%u %s%s", list->size ? ", " : "", count, what, count > 1 ? "s" : "");
+    if (count)
+        buf_printf(list, "%s%u %s%s", list->size ? ", " : "", count, what, count > 1 ? "s" : "");
 }
 
 static void tell_skipped_code(const struct loader *loader) {

@@ -28,6 +28,8 @@ struct pattern_context {
 bool g4_make_pattern(const struct pattern_context *context, const struct g4_node *node,
                      struct pattern *pattern);
 
+/* NULL if there is no parser rule. */
+const struct g4_rule *g4_likely_start(const struct g4_unit *parser);
 /* Adds the parser rules, and chooses the `start` rule. */
 bool g4_add_rules(struct builder *builder, const struct g4_unit *parser, struct lexer *lexer,
                   struct symbol *start, harrier_error *err);

@@ -2,8 +2,6 @@
  * text's trees, never which texts have one, so they are dropped. */
 #include "grammar/antlr/translate.h"
 
-typedef VEC(struct symbol) symbol_vec;
-
 struct rule_maker {
     struct builder *builder;
     struct lexer *lexer;
@@ -105,37 +103,9 @@ static bool add_alternatives(struct rule_maker *maker, struct symbol rule,
     return true;
 }
 
-/* Adds the rules, other than `owner`, that the node names. True if it names EOF. */
-static bool collect_names(const struct g4_node *node, const char *owner, struct interner *named) {
-    if (node->kind == G4_RULE && strcmp(node->text, owner) != 0)
-        intern(named, bytes_of(node->text));
-    bool has_end = node->kind == G4_TOKEN && !strcmp(node->text, "EOF");
-    g4_each (part, node->parts) has_end |= collect_names(part, owner, named);
-    return has_end;
-}
-
-/* ANTLR has no start rule. The best guess is one that no other uses and that reads to the end;
- * failing that, the first. */
-static const struct g4_rule *likely_start(const struct g4_unit *parser) {
-    struct interner used = {0};
-    const struct g4_rule *first = NULL, *best = NULL;
-    vec_each (rule, &parser->rules)
-        if (!(*rule)->is_token) collect_names((*rule)->body, (*rule)->name, &used);
-    vec_each (item, &parser->rules) {
-        const struct g4_rule *rule = *item;
-        if (rule->is_token) continue;
-        if (!first) first = rule;
-        if (!best && interner_find(&used, bytes_of(rule->name)) == NONE &&
-            collect_names(rule->body, rule->name, &used))
-            best = rule;
-    }
-    interner_free(&used);
-    return best ? best : first;
-}
-
 bool g4_add_rules(struct builder *builder, const struct g4_unit *parser, struct lexer *lexer,
                   struct symbol *start, harrier_error *err) {
-    const struct g4_rule *first = likely_start(parser);
+    const struct g4_rule *first = g4_likely_start(parser);
     const struct g4_file *file = parser->files.items[0];
     if (!first)
         return fail_at(err, file->source, file->name->offset,

@@ -1,5 +1,8 @@
 #include "grammar/analysis.h"
 
+#include <ctype.h>
+
+#include "base/heap.h"
 #include "grammar/lexer.h"
 
 static uint32_t tokens_min_length(const harrier_grammar *grammar, struct token_set set) {
@@ -23,7 +26,7 @@ uint32_t terminal_min_length(const harrier_grammar *grammar, struct symbol termi
 struct mentions mentions_find(const harrier_grammar *grammar) {
     size_t rule_count = grammar->rules.count;
     uint32_t *first = mem_new(rule_count + 1, sizeof *first);
-    vec_each (alternative, &((harrier_grammar *)grammar)->alternatives)
+    vec_each (alternative, &grammar->alternatives)
         for (uint32_t i = 0; i < alternative->count; i++)
             if (alternative->symbols[i].kind == SYMBOL_RULE) first[alternative->symbols[i].index]++;
     for (size_t rule = 0; rule < rule_count; rule++) first[rule + 1] += first[rule];
@@ -41,30 +44,6 @@ struct mentions mentions_find(const harrier_grammar *grammar) {
 void mentions_free(struct mentions *mentions) {
     free(mentions->first);
     free(mentions->alternatives);
-}
-
-/* A binary heap of alternatives, each with its length in the upper half. */
-typedef VEC(uint64_t) heap;
-
-static void heap_push(heap *ready, uint32_t length, uint32_t alternative) {
-    uint64_t entry = (uint64_t)length << 32 | alternative;
-    size_t at = ready->count;
-    vec_push(ready, entry);
-    for (; at && ready->items[(at - 1) / 2] > entry; at = (at - 1) / 2)
-        ready->items[at] = ready->items[(at - 1) / 2];
-    ready->items[at] = entry;
-}
-
-static uint32_t heap_pop(heap *ready) {
-    uint64_t least = ready->items[0], moved = vec_pop(ready);
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < ready->count; at = child) {
-        child += child + 1 < ready->count && ready->items[child + 1] < ready->items[child];
-        if (ready->items[child] >= moved) break;
-        ready->items[at] = ready->items[child];
-    }
-    ready->items[at] = moved;
-    return (uint32_t)least;
 }
 
 /* The length of an alternative's terminals. `unknown` counts its other symbols. */
@@ -95,20 +74,20 @@ struct lengths lengths_measure(const harrier_grammar *grammar, enum measured whi
                             all_none(grammar->rules.count)};
     uint32_t *length = found.of_alternative, *unknown = mem_new(count, sizeof *unknown);
     struct mentions mentions = mentions_find(grammar);
-    heap ready = {0};
+    min_heap ready = {0};
     for (uint32_t i = 0; i < count; i++) {
         length[i] = own_length(grammar, &grammar->alternatives.items[i], which, &unknown[i]);
-        if (!unknown[i]) heap_push(&ready, length[i], i);
+        if (!unknown[i]) min_heap_push(&ready, length[i], i);
     }
     while (ready.count) {
-        uint32_t best = heap_pop(&ready), rule = grammar->alternatives.items[best].rule;
+        uint32_t best = min_heap_pop(&ready).value, rule = grammar->alternatives.items[best].rule;
         if (length[best] == NEVER_ENDS || found.shortest[rule] != NONE) continue;
         found.shortest[rule] = best;
         found.of_rule[rule] = length[best];
         for (uint32_t i = mentions.first[rule]; i < mentions.first[rule + 1]; i++) {
             uint32_t user = mentions.alternatives[i];
             length[user] = length_sum(length[user], found.of_rule[rule]);
-            if (!--unknown[user]) heap_push(&ready, length[user], user);
+            if (!--unknown[user]) min_heap_push(&ready, length[user], user);
         }
     }
     for (uint32_t i = 0; i < count; i++)
@@ -160,4 +139,71 @@ void grammar_analyse(harrier_grammar *grammar, enum measured which) {
     }
     free(reached);
     lengths_free(&lengths);
+}
+
+/* The first letter or digit, as the byte that is least likely to mean something; else the first. */
+static uint8_t plainest_member(const struct byte_class *class) {
+    unsigned first = NONE;
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+        if (!class_has(class, byte)) continue;
+        if (byte < 0x80 && isalnum((int)byte)) return (uint8_t)byte;
+        if (first == NONE || byte == ' ') first = byte;
+    }
+    return (uint8_t)first;
+}
+
+void grammar_add_shortest(const harrier_grammar *grammar, const struct lengths *lengths,
+                          struct symbol symbol, struct buf *out) {
+    symbol_vec todo = {0};
+    for (;; symbol = vec_pop(&todo)) {
+        if (symbol.kind == SYMBOL_LITERAL) {
+            buf_add(out, grammar_literal(grammar, symbol));
+        } else if (symbol.kind == SYMBOL_CLASS) {
+            buf_add_byte(out, plainest_member(&grammar->classes.items[symbol.index]));
+        } else if (lengths->of_rule[symbol.index]) {
+            const struct alternative *shortest =
+                &grammar->alternatives.items[lengths->shortest[symbol.index]];
+            for (uint32_t i = shortest->count; i-- > 0;) vec_push(&todo, shortest->symbols[i]);
+        }
+        if (!todo.count) break;
+    }
+    vec_free(&todo);
+}
+
+struct route *routes_find(const harrier_grammar *grammar, const struct lengths *lengths) {
+    struct route *routes = mem_new(grammar->rules.count, sizeof *routes);
+    for (size_t i = 0; i < grammar->rules.count; i++)
+        routes[i] = (struct route){NEVER_ENDS, NONE, 0};
+    routes[grammar->start].around = 0;
+    min_heap nearest = {0};
+    min_heap_push(&nearest, 0, grammar->start);
+    while (nearest.count) {
+        uint32_t from = min_heap_pop(&nearest).value;
+        const struct rule *rule = &grammar->rules.items[from];
+        for (uint32_t i = rule->first; i < rule->first + rule->count; i++) {
+            const struct alternative *alternative = &grammar->alternatives.items[i];
+            uint32_t whole = length_sum(routes[from].around, lengths->of_alternative[i]);
+            for (uint32_t at = 0; at < alternative->count && whole < LONGEST_LENGTH; at++) {
+                struct symbol to = alternative->symbols[at];
+                if (to.kind != SYMBOL_RULE) continue;
+                uint32_t around = whole - lengths->of_rule[to.index];
+                if (around >= routes[to.index].around) continue;
+                routes[to.index] = (struct route){around, i, at};
+                min_heap_push(&nearest, around, to.index);
+            }
+        }
+    }
+    vec_free(&nearest);
+    return routes;
+}
+
+bool rule_is_weighted(const harrier_grammar *grammar, uint32_t index) {
+    const struct rule *rule = &grammar->rules.items[index];
+    uint32_t usual = 0;
+    for (uint32_t i = rule->first; i < rule->first + rule->count; i++) {
+        uint32_t weight = grammar->alternatives.items[i].weight;
+        if (weight && usual && weight != usual) return true;
+        if (weight) usual = weight;
+    }
+    return false;
 }

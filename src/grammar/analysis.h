@@ -43,3 +43,19 @@ struct mentions {
 
 struct mentions mentions_find(const harrier_grammar *grammar);
 void mentions_free(struct mentions *mentions);
+
+/* Adds a shortest text of a symbol that has one. The grammar has no lexer. */
+void grammar_add_shortest(const harrier_grammar *grammar, const struct lengths *lengths,
+                          struct symbol symbol, struct buf *out);
+
+/* The last hop of the way from the start rule to a rule that needs the least text around it. */
+struct route {
+    uint32_t around;                /* bytes; NEVER_ENDS if there is no way */
+    uint32_t alternative, position; /* where the rule is mentioned; NONE for the start rule */
+};
+
+/* One for each rule, for the caller to free. */
+struct route *routes_find(const harrier_grammar *grammar, const struct lengths *lengths);
+
+/* Do the weights of its alternatives differ, those of 0 apart? */
+bool rule_is_weighted(const harrier_grammar *grammar, uint32_t index);

@@ -37,7 +37,7 @@ static void count_the_rest(struct diagnosis *found, size_t count, const char *wh
 
 static void describe_undefined(struct diagnosis *found, const char *name) {
     struct nearest nearest = {.wanted = name};
-    vec_each (rule, &((harrier_grammar *)found->grammar)->rules)
+    vec_each (rule, &found->grammar->rules)
         if (rule->name && rule->count) nearest_offer(&nearest, rule->name);
     buf_printf(&found->message, "no rule named '%s'", name);
     if (nearest.best)
@@ -48,7 +48,7 @@ static void describe_undefined(struct diagnosis *found, const char *name) {
 
 static bool check_undefined(struct diagnosis *found, bool allowed, harrier_error *err) {
     size_t count = 0;
-    vec_each (rule, &((harrier_grammar *)found->grammar)->rules) {
+    vec_each (rule, &found->grammar->rules) {
         if (!rule->name || rule->count || ++count > MOST_WARNINGS) continue;
         bool is_start = rule == &found->grammar->rules.items[found->grammar->start];
         if (allowed && !is_start) buf_add_text(&found->message, "warning: ");
@@ -165,7 +165,7 @@ static void warn_never_ending(struct diagnosis *found) {
 
 static void warn_dead_terminals(struct diagnosis *found) {
     size_t count = 0;
-    vec_each (alternative, &((harrier_grammar *)found->grammar)->alternatives) {
+    vec_each (alternative, &found->grammar->alternatives) {
         if (alternative->min_length != NEVER_ENDS || !found->mentioned[alternative->rule]) continue;
         const struct symbol *terminal = dead_terminal(found->grammar, alternative);
         if (!terminal || ++count > MOST_WARNINGS) continue;

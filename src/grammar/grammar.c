@@ -38,7 +38,7 @@ bool grammar_require_rule(const harrier_grammar *grammar, const char *name, uint
     struct bytes bare = without_brackets(name);
     char *wanted = mem_copy(bare.data, bare.size);
     struct nearest nearest = {.wanted = wanted};
-    vec_each (other, &((harrier_grammar *)grammar)->rules)
+    vec_each (other, &grammar->rules)
         if (other->name && other->count) nearest_offer(&nearest, other->name);
     error_set(err, HARRIER_BAD_INPUT, "the grammar has no rule named '%s'", wanted);
     if (nearest.best) error_append(err, "; did you mean '%s'?", nearest.best);

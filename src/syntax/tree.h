@@ -20,3 +20,8 @@ struct parsed {
     const struct node *nodes;
     size_t node_count;
 };
+
+/* Of its rule or token type; NULL for a group or a repetition. */
+const char *node_name(const harrier_grammar *grammar, const struct node *node);
+/* Drops the nodes without a name. Their children take their places. */
+void tree_keep_named(const harrier_grammar *grammar, node_vec *tree);

@@ -1,0 +1,226 @@
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/ordered.h"
+#include "cli/grammar_options.h"
+#include "cli/output.h"
+#include "grammar/analysis.h"
+#include "grammar/weights.h"
+#include "syntax/cover.h"
+#include "syntax/generate.h"
+
+enum {
+    /* Inputs are made in blocks of at most about this size, which stay in the processor's cache. */
+    BLOCK_BYTES = 128 << 10,
+    MOST_BLOCK_INPUTS = 1024,
+    /* With a lexer, a derivation may have no spelling that fits. */
+    ATTEMPTS = 20
+};
+
+struct gen_settings {
+    struct grammar_settings grammar;
+    uint64_t count, max_length, seed, jobs;
+    const char *folder, *weights;
+    bool cover, null, json;
+};
+
+/* Consecutive inputs, each with its terminator after it. */
+struct block {
+    uint64_t first_number;
+    struct buf text;
+    VEC(size_t) ends;
+    harrier_generator *generator;
+    char apart[64]; /* so that two threads' blocks share no cache line */
+};
+
+struct gen_run {
+    const struct gen_settings *settings;
+    harrier_grammar *grammar;
+    struct block *blocks; /* one for each job */
+    uint64_t block_inputs, emitted;
+    json_t *result, *listed; /* of --json; the inputs are listed unless they go to files */
+};
+
+static void end_input(const struct gen_run *run, struct block *block) {
+    vec_push(&block->ends, block->text.size);
+    buf_add_byte(&block->text, run->settings->null ? '\0' : '\n');
+}
+
+static struct bytes input_at(const struct block *block, size_t index) {
+    size_t start = index ? block->ends.items[index - 1] + 1 : 0;
+    return bytes_slice(buf_bytes(&block->text), start, block->ends.items[index]);
+}
+
+static bool store_block(const struct gen_run *run, const struct block *block, harrier_error *err) {
+    bool ok = true;
+    for (size_t i = 0; run->settings->folder && ok && i < block->ends.count; i++) {
+        char *path = mem_format("%s/%06" PRIu64, run->settings->folder, block->first_number + i);
+        ok = file_write(path, input_at(block, i), err);
+        free(path);
+    }
+    return ok;
+}
+
+static bool make_block(void *context, unsigned job, uint64_t item, harrier_error *err) {
+    const struct gen_run *run = context;
+    const struct gen_settings *settings = run->settings;
+    struct block *block = &run->blocks[job];
+    if (!block->generator) block->generator = generator_new(run->grammar);
+    block->first_number = item * run->block_inputs;
+    block->text.size = block->ends.count = 0;
+    size_t count = min_size(run->block_inputs, settings->count - block->first_number);
+    for (size_t i = 0; i < count; i++) {
+        struct rng rng = rng_from(settings->seed, block->first_number + i);
+        for (int attempt = 1; !generator_add(block->generator, &rng, run->grammar->start,
+                                             settings->max_length, &block->text);
+             attempt++)
+            if (attempt == ATTEMPTS)
+                return fail(err,
+                            "found no text of at most %" PRIu64 " bytes that the lexer reads back "
+                            "as '%s'; raise --max-len, or check that its tokens can be told apart",
+                            settings->max_length,
+                            grammar_rule_name(run->grammar, run->grammar->start));
+        end_input(run, block);
+    }
+    return store_block(run, block, err);
+}
+
+static bool emit_block(void *context, unsigned job, uint64_t item, harrier_error *err) {
+    (void)item;
+    struct gen_run *run = context;
+    const struct block *block = &run->blocks[job];
+    run->emitted += block->ends.count;
+    for (size_t i = 0; run->listed && i < block->ends.count; i++) {
+        json_t *input = json_object();
+        json_put_bytes(input, "text", input_at(block, i));
+        json_array_append_new(run->listed, input);
+    }
+    return run->settings->folder || run->listed ||
+           fd_write_all(STDOUT_FILENO, buf_bytes(&block->text)) ||
+           fail_system_errno(err, "cannot write to standard output");
+}
+
+static bool generate(struct gen_run *run, unsigned jobs, harrier_error *err) {
+    const struct gen_settings *settings = run->settings;
+    run->block_inputs = min_size(MOST_BLOCK_INPUTS, BLOCK_BYTES / (settings->max_length + 1) + 1);
+    struct ordered_work work = {.make = make_block, .emit = emit_block, .context = run};
+    work.item_count = settings->count ? (settings->count - 1) / run->block_inputs + 1 : 0;
+    if (settings->folder) work.deadline = cli_deadline(0);
+    return ordered_run(jobs, &work, err);
+}
+
+static void report_coverage(const struct gen_run *run, struct coverage coverage) {
+    json_object_set_new(run->result, "alternatives", json_integer((json_int_t)coverage.total));
+    json_object_set_new(run->result, "covered", json_integer((json_int_t)coverage.used));
+    cli_say("%" PRIu64 " input%s %zu of %zu alternatives", run->emitted,
+            run->emitted == 1 ? " uses" : "s use", coverage.used, coverage.total);
+    if (coverage.first_missed == NONE) return;
+    struct place place = run->grammar->alternatives.items[coverage.first_missed].place;
+    if (place.source)
+        notice_at(cli_notices(), place.source, place.offset,
+                  "this is one of the rest: %s no room for it within --max-len",
+                  run->grammar->lexer ? "its tokens cannot be spelt, or there is" : "there is");
+}
+
+static bool generate_cover(struct gen_run *run, harrier_error *err) {
+    struct cover *cover = cover_new(run->grammar, run->settings->max_length);
+    struct rng rng = rng_from(run->settings->seed, 0);
+    while (cover_next(cover, &rng, &run->blocks->text)) end_input(run, run->blocks);
+    bool ok = store_block(run, run->blocks, err) && emit_block(run, 0, 0, err);
+    if (ok) report_coverage(run, cover_count(cover));
+    cover_free(cover);
+    return ok;
+}
+
+static bool check_room(const struct gen_run *run, harrier_error *err) {
+    struct lengths lengths = lengths_measure(run->grammar, MEASURE_WEIGHTED);
+    uint32_t least = lengths.of_rule[run->grammar->start];
+    lengths_free(&lengths);
+    const char *name = grammar_rule_name(run->grammar, run->grammar->start);
+    if (least == NEVER_ENDS)
+        return fail(err, "every text of '%s' needs an alternative of weight 0; raise one", name);
+    if (least > INPUT_LIMIT)
+        return fail(err, "the shortest text of '%s' is over the limit of %d MiB", name,
+                    INPUT_LIMIT >> 20);
+    return least <= run->settings->max_length ||
+           fail(err, "the shortest text of '%s' has %u bytes; raise --max-len from %" PRIu64, name,
+                least, run->settings->max_length);
+}
+
+static bool prepare(struct gen_run *run, harrier_error *err) {
+    const struct gen_settings *settings = run->settings;
+    return cli_grammar(&settings->grammar, &run->grammar, err) &&
+           (!settings->weights || grammar_apply_weights(run->grammar, settings->weights, err)) &&
+           check_room(run, err) && (!settings->folder || folder_make(settings->folder, err));
+}
+
+static void summarise(const struct gen_run *run) {
+    const struct gen_settings *settings = run->settings;
+    if (settings->folder)
+        cli_say("wrote %s input%s to %s (--seed %" PRIu64 ")", figure_count(run->emitted).text,
+                run->emitted == 1 ? "" : "s", settings->folder, settings->seed);
+    if (!settings->json) return;
+    json_object_set_new(run->result, "seed", json_decimal(settings->seed));
+    json_object_set_new(run->result, "count", json_integer((json_int_t)run->emitted));
+    if (run->listed) json_object_set(run->result, "inputs", run->listed);
+    cli_print_json(json_incref(run->result));
+}
+
+static int run_gen(struct cli_call *call) {
+    const struct gen_settings *settings = call->settings;
+    unsigned jobs = cli_jobs(settings->jobs);
+    struct gen_run run = {.settings = settings,
+                          .blocks = mem_new(jobs, sizeof *run.blocks),
+                          .result = json_object(),
+                          .listed = settings->json && !settings->folder ? json_array() : NULL};
+    bool ok = prepare(&run, &call->error) && (settings->cover ? generate_cover(&run, &call->error)
+                                                              : generate(&run, jobs, &call->error));
+    if (ok) summarise(&run);
+    for (struct block *block = run.blocks; block < run.blocks + jobs; block++) {
+        generator_free(block->generator);
+        buf_free(&block->text);
+        vec_free(&block->ends);
+    }
+    free(run.blocks);
+    json_decref(run.result);
+    json_decref(run.listed);
+    grammar_free(run.grammar);
+    return ok ? EXIT_YES : cli_failed(&call->error);
+}
+
+#define FIELD(name) .offset = offsetof(struct gen_settings, name)
+
+static const struct cli_option options[] = {
+    {"count", .letter = 'n', .value = "N", .type = OPTION_COUNT, FIELD(count), .initial = "10",
+     .help = "Make N inputs"},
+    {"output", .letter = 'o', .value = "DIR", .type = OPTION_TEXT, FIELD(folder),
+     .help = "Write each input to a numbered file in DIR"},
+    {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .initial = "4096",
+     .most = INPUT_LIMIT, .help = "Make no input longer than this"},
+    {"weights", .value = "FILE", .type = OPTION_TEXT, FIELD(weights),
+     .help = "Make alternatives more or less likely, with lines such as: value 5 1 0"},
+    {"cover", .type = OPTION_FLAG, FIELD(cover),
+     .help = "In place of N inputs, make a few that use every alternative"},
+    {"null", .letter = '0', .type = OPTION_FLAG, FIELD(null),
+     .help = "End each input with a NUL, not a newline"},
+    SEED_OPTION(struct gen_settings),
+    JOBS_OPTION(struct gen_settings, "all"),
+    JSON_OPTION(struct gen_settings),
+    {0},
+};
+
+const struct cli_command gen_command = {
+    .name = "gen",
+    .summary = "Generate inputs from a grammar",
+    .usage = "-g GRAMMAR [-n N] [-o DIR] [OPTION...]",
+    .description = "Every input is in the grammar's language and within --max-len; none is cut\n"
+                   "short. The same --seed gives the same inputs, whatever -j is.\n",
+    .examples = "harrier gen -g JSON.g4\n"
+                "harrier gen -g lua.bnf -n 1000 --max-len 512 -o seeds\n"
+                "harrier gen -g SQLiteParser.g4 --cover -o seeds\n",
+    .groups = {{grammar_options, offsetof(struct gen_settings, grammar)}, {options, 0}},
+    .settings_size = sizeof(struct gen_settings),
+    .section = SECTION_GRAMMAR,
+    .run = run_gen,
+};

@@ -1,0 +1,164 @@
+/* A weights file has a line for each rule, or is a JSON object with a member for each:
+ *
+ *     value 5 1 1 0      {"value": [5, 1, 1, 0]}    a weight for each alternative
+ *     value.2 10         {"value": {"2": 10}}       for the second alternative alone
+ *     string 10          {"string": 10}             for each alternative that mentions the rule
+ *
+ * The numbers multiply the grammar's own weights. */
+#include "grammar/weights.h"
+
+#include <math.h>
+
+#include "grammar/analysis.h"
+#include "grammar/bnf_scan.h"
+#include "grammar/json_tree.h"
+
+struct reader {
+    harrier_grammar *grammar;
+    struct source source;
+    double *weights; /* for each alternative */
+    struct mentions mentions;
+    VEC(double) numbers; /* of the current entry */
+    struct arena arena;
+    harrier_error *err;
+};
+
+static bool add_number(struct reader *in, bool is_number, double number, size_t offset) {
+    vec_push(&in->numbers, number);
+    return (is_number && number >= 0 && number <= WEIGHT_LIMIT) ||
+           fail_at(in->err, &in->source, offset, "expected a weight, from 0 to %d", WEIGHT_LIMIT);
+}
+
+static bool weigh_mentions(struct reader *in, uint32_t rule, size_t offset) {
+    const harrier_grammar *grammar = in->grammar;
+    uint32_t previous = NONE;
+    for (uint32_t i = in->mentions.first[rule]; i < in->mentions.first[rule + 1]; i++) {
+        uint32_t user = in->mentions.alternatives[i];
+        if (user != previous) in->weights[user] *= in->numbers.items[0];
+        previous = user;
+    }
+    return previous != NONE ||
+           fail_at(in->err, &in->source, offset,
+                   "no rule mentions '%s'; give a weight for each of its alternatives",
+                   grammar_rule_name(grammar, rule));
+}
+
+/* `number` is that of one alternative, from 1; or NULL. */
+static bool weigh(struct reader *in, const char *name, const char *number, size_t offset) {
+    uint32_t index;
+    if (!grammar_require_rule(in->grammar, name, &index, in->err))
+        return fail_at(in->err, &in->source, offset, "%s", in->err->message);
+    const struct rule *rule = &in->grammar->rules.items[index];
+    size_t first = 0, count = rule->count;
+    if (number) {
+        char *end;
+        first = strtoul(number, &end, 10) - 1;
+        count = 1;
+        if (*end || first >= rule->count)
+            return fail_at(in->err, &in->source, offset,
+                           "the alternatives of '%s' are numbered from 1 to %u", rule->name,
+                           rule->count);
+    } else if (in->numbers.count == 1) {
+        return weigh_mentions(in, index, offset);
+    }
+    if (in->numbers.count != count)
+        return fail_at(in->err, &in->source, offset, "expected %zu weight%s for '%s', not %zu",
+                       count, count == 1 ? "" : "s", rule->name, in->numbers.count);
+    for (size_t i = 0; i < count; i++) in->weights[rule->first + first + i] *= in->numbers.items[i];
+    return true;
+}
+
+/* name = rule ["." number] */
+static bool weigh_name(struct reader *in, struct bytes written, size_t offset) {
+    char *name = arena_copy(&in->arena, written.data, written.size), *dot = strrchr(name, '.');
+    if (!dot || grammar_find_rule(in->grammar, name) != NONE) return weigh(in, name, NULL, offset);
+    *dot = '\0';
+    return weigh(in, name, dot + 1, offset);
+}
+
+static bool json_numbers(struct reader *in, const struct value *value) {
+    in->numbers.count = 0;
+    bool is_list = value->kind == VALUE_ARRAY;
+    for (const struct value *item = is_list ? value->first : value; item;
+         item = is_list ? item->next : NULL)
+        if (!add_number(in, item->kind == VALUE_NUMBER, item->number, item->place.offset))
+            return false;
+    return true;
+}
+
+static bool json_member(struct reader *in, const struct value *member) {
+    const struct value *name = member->key;
+    if (member->kind != VALUE_OBJECT)
+        return json_numbers(in, member) && weigh_name(in, name->text, name->place.offset);
+    for (const struct value *one = member->first; one; one = one->next)
+        if (!json_numbers(in, one) || !weigh(in, (const char *)name->text.data,
+                                             (const char *)one->key->text.data, name->place.offset))
+            return false;
+    return true;
+}
+
+static bool read_json(struct reader *in) {
+    const struct value *root = json_tree_read(&in->source, &in->arena, in->err);
+    for (const struct value *member = root ? root->first : NULL; member; member = member->next)
+        if (!json_member(in, member)) return false;
+    return root != NULL;
+}
+
+/* line = [name {number}] ["#" comment], with any of these between the parts: */
+static const char SEPARATORS[] = " \t\r:=,@";
+
+static bool read_line(struct reader *in, const char *text, const char **at) {
+    const char *name = *at + strspn(*at, " \t\r");
+    const char *next = *name == '<' ? name + strcspn(name, ">\n") : name;
+    next += strcspn(next, " \t\r:=,@#\n");
+    struct bytes written = bytes_at(name, (size_t)(next - name));
+    in->numbers.count = 0;
+    while (next += strspn(next, SEPARATORS), !strchr("#\n", *next)) {
+        char *end;
+        double number = strtod(next, &end);
+        if (!add_number(in, end > next, number, (size_t)(next - text))) return false;
+        next = end;
+    }
+    *at = next + strcspn(next, "\n") + 1;
+    return (!written.size && !in->numbers.count) || weigh_name(in, written, (size_t)(name - text));
+}
+
+static bool read_lines(struct reader *in) {
+    const char *text = (const char *)in->source.text.data;
+    for (const char *at = text; at < text + in->source.text.size;)
+        if (!read_line(in, text, &at)) return false;
+    return true;
+}
+
+/* Whole numbers in the same proportions. Only 0 becomes 0. */
+static void store(struct reader *in, const struct rule *rule) {
+    const double *weights = in->weights + rule->first;
+    double largest = 0;
+    bool whole = true;
+    for (uint32_t i = 0; i < rule->count; i++) {
+        largest = fmax(largest, weights[i]);
+        whole = whole && weights[i] == floor(weights[i]) && weights[i] <= WEIGHT_LIMIT;
+    }
+    for (uint32_t i = 0; i < rule->count; i++) {
+        double scaled = whole ? weights[i] : fmin(weights[i] / largest, 1) * WEIGHT_LIMIT;
+        in->grammar->alternatives.items[rule->first + i].weight =
+            weights[i] > 0 ? (uint32_t)fmax(1, round(scaled)) : 0;
+    }
+}
+
+bool grammar_apply_weights(harrier_grammar *grammar, const char *path, harrier_error *err) {
+    struct reader in = {.grammar = grammar, .err = err};
+    if (!source_read(&in.source, path, "weights file", GRAMMAR_FILE_LIMIT, err)) return false;
+    in.mentions = mentions_find(grammar);
+    in.weights = arena_new(&in.arena, grammar->alternatives.count, sizeof *in.weights);
+    for (size_t i = 0; i < grammar->alternatives.count; i++)
+        in.weights[i] = grammar->alternatives.items[i].weight;
+    const char *text = (const char *)in.source.text.data;
+    bool ok = text[strspn(text, " \t\r\n")] == '{' ? read_json(&in) : read_lines(&in);
+    for (size_t i = 0; ok && i < grammar->rules.count; i++) store(&in, &grammar->rules.items[i]);
+    mentions_free(&in.mentions);
+    vec_free(&in.numbers);
+    arena_free(&in.arena);
+    source_free(&in.source);
+    return ok;
+}

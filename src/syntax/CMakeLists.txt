@@ -1,0 +1,1 @@
+harrier_module(syntax harrier_grammar)

@@ -1,0 +1,151 @@
+/* Choices, and the slots that stand for sequences of symbols. tunstall.c makes the rules' tables. */
+#include "syntax/generator/tables.h"
+
+_Static_assert(sizeof(struct slot) == 2 * SLOT_COPY, "a slot is read as two halves");
+
+static struct symbol add_alphabet(struct tables *tables, const struct byte_class *class) {
+    struct alphabet alphabet = {0};
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
+        if (class_has(class, byte)) alphabet.bytes[alphabet.size++] = (uint8_t)byte;
+    vec_push(&tables->alphabets, alphabet);
+    return symbol_of(SYMBOL_CLASS, tables->alphabets.count - 1);
+}
+
+/* The byte of an alternative that is nothing else, or -1. */
+static int single_byte(const harrier_grammar *grammar, const struct alternative *alternative) {
+    if (alternative->count != 1 || alternative->symbols[0].kind != SYMBOL_LITERAL) return -1;
+    struct bytes text = grammar_literal(grammar, alternative->symbols[0]);
+    return text.size == 1 ? text.data[0] : -1;
+}
+
+/* JSON grammars spell a class as a rule with an alternative for each byte; it becomes one again. */
+static void add_choices(struct tables *tables, uint32_t index) {
+    const harrier_grammar *grammar = tables->grammar;
+    const struct rule *rule = &grammar->rules.items[index];
+    bool merges = rule->count > 2 && !rule_is_weighted(grammar, index);
+    struct byte_class bytes = {0};
+    struct choice merged = {.count = 1};
+    for (uint32_t i = rule->first; i < rule->first + rule->count; i++) {
+        const struct alternative *alternative = &grammar->alternatives.items[i];
+        if (tables->lengths.of_alternative[i] == NEVER_ENDS) continue;
+        struct choice choice = {alternative->symbols, alternative->count,
+                                tables->lengths.of_alternative[i] - tables->lengths.of_rule[index],
+                                tables->odds.of_alternative[i], tables->odds.work_of_alternative[i]};
+        int byte = merges ? single_byte(grammar, alternative) : -1;
+        if (byte < 0 || class_has(&bytes, (unsigned)byte)) {
+            vec_push(&tables->choices, choice);
+        } else {
+            class_add(&bytes, (unsigned)byte);
+            merged.symbols = choice.symbols;
+            merged.extra = choice.extra;
+            merged.odds += choice.odds;
+        }
+    }
+    if (class_size(&bytes) > 1) {
+        struct symbol class = add_alphabet(tables, &bytes);
+        merged.symbols = arena_copy(&tables->arena, &class, sizeof class);
+    }
+    if (merged.symbols) vec_push(&tables->choices, merged);
+    tables->first_choice[index + 1] = (uint32_t)tables->choices.count;
+}
+
+void tables_init(struct tables *tables, const harrier_grammar *grammar) {
+    *tables = (struct tables){.grammar = grammar,
+                              .lengths = lengths_measure(grammar, MEASURE_WEIGHTED),
+                              .first_choice = mem_new(grammar->rules.count + 1, sizeof(uint32_t))};
+    tables->odds = odds_tune(grammar, &tables->lengths);
+    vec_each (class, &grammar->classes) add_alphabet(tables, class);
+    for (uint32_t rule = 0; rule < grammar->rules.count; rule++) add_choices(tables, rule);
+    add_alphabet(tables, &(struct byte_class){0}); /* unused holes need there to be one */
+    for (size_t i = 0; i <= tables_end_mark(tables); i++)
+        vec_push(&tables->all, (struct choice_table){0});
+    vec_push(&tables->slots, (struct slot){.extra = NEVER_ENDS});
+    vec_push(&tables->aliases, (struct alias){0});
+}
+
+void tables_free(struct tables *tables) {
+    lengths_free(&tables->lengths);
+    odds_free(&tables->odds);
+    free(tables->first_choice);
+    vec_free(&tables->choices);
+    vec_free(&tables->alphabets);
+    vec_free(&tables->all);
+    vec_free(&tables->slots);
+    vec_free(&tables->aliases);
+    interner_free(&tables->fixed_slots);
+    arena_free(&tables->arena);
+}
+
+/* The table that has just this slot. */
+static uint32_t fixed_table(struct tables *tables, const struct slot *slot) {
+    uint32_t index =
+        tables_end_mark(tables) + 1 + intern(&tables->fixed_slots, bytes_at(slot, sizeof *slot));
+    if (index == tables->all.count) {
+        uint32_t first = (uint32_t)tables->slots.count;
+        vec_push(&tables->all, (struct choice_table){first, 1});
+        vec_push(&tables->slots, *slot);
+        vec_push(&tables->aliases, (struct alias){0, first});
+    }
+    return index;
+}
+
+static const struct slot EMPTY_SLOT = {.hole_at = {SLOT_TEXT, SLOT_TEXT}};
+
+/* A place in a sequence of symbols. */
+struct cursor {
+    const struct symbol *next, *end;
+    size_t offset; /* into a literal */
+};
+
+/* Takes as much text as fits a slot. */
+static struct slot take_text(const struct tables *tables, struct cursor *at) {
+    struct slot slot = EMPTY_SLOT;
+    for (size_t holes = 0; at->next < at->end && slot.length < SLOT_TEXT;) {
+        struct symbol symbol = *at->next;
+        if (symbol.kind == SYMBOL_LITERAL) {
+            struct bytes text = grammar_literal(tables->grammar, symbol);
+            slot.text[slot.length++] = text.data[at->offset++];
+            if (at->offset < text.size) continue;
+            at->offset = 0;
+        } else if (symbol.kind == SYMBOL_CLASS && holes < SLOT_HOLES) {
+            slot.hole_at[holes] = slot.length++;
+            slot.hole_alphabet[holes++] = symbol.index;
+        } else {
+            break;
+        }
+        at->next++;
+    }
+    return slot;
+}
+
+static void compile_rest(struct tables *tables, struct cursor at, u32_vec *out) {
+    while (at.next < at.end) {
+        struct slot text = take_text(tables, &at);
+        vec_push(out, text.length ? fixed_table(tables, &text) : (uint32_t)(at.next++)->index);
+    }
+}
+
+void tables_compile(struct tables *tables, const struct symbol *symbols, size_t count,
+                    u32_vec *out) {
+    if (count) compile_rest(tables, (struct cursor){symbols, symbols + count, 0}, out);
+}
+
+static void take_pushes(struct slot *slot, u32_vec *rest) {
+    while (rest->count && slot->push_count < SLOT_PUSHES)
+        slot->pushes[slot->push_count++] = vec_pop(rest);
+}
+
+struct slot tables_compile_slot(struct tables *tables, const struct symbol *symbols, size_t count) {
+    struct cursor at = {symbols, symbols + count, 0};
+    struct slot slot = take_text(tables, &at);
+    u32_vec rest = {0};
+    compile_rest(tables, at, &rest);
+    while (rest.count > SLOT_PUSHES) {
+        struct slot tail = EMPTY_SLOT;
+        take_pushes(&tail, &rest);
+        vec_push(&rest, fixed_table(tables, &tail));
+    }
+    take_pushes(&slot, &rest);
+    vec_free(&rest);
+    return slot;
+}

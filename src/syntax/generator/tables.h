@@ -1,0 +1,76 @@
+/* Pre-expanded choices for a grammar without a lexer.
+ *
+ * Generating is a loop with no branch on what was chosen: pop a table, draw one of its slots, copy
+ * the slot's text, push its tables. A rule's table is a Tunstall code of its derivations: the
+ * likeliest are expanded further, so that one draw makes several choices, yet every derivation
+ * keeps its exact odds. Tables are made when first needed. */
+#pragma once
+
+#include "syntax/generator/odds.h"
+
+enum { SLOT_TEXT = 20, SLOT_HOLES = 2, SLOT_PUSHES = 7, SLOT_COPY = 32 };
+
+/* One cache line. SLOT_COPY bytes may be read from `text` and from `pushes`. */
+struct slot {
+    uint8_t text[SLOT_TEXT];
+    uint8_t length, push_count;
+    /* A hole is a byte of the text that is drawn from an alphabet. Unused ones lie past the end. */
+    uint8_t hole_at[SLOT_HOLES];
+    uint32_t hole_alphabet[SLOT_HOLES];
+    uint32_t pushes[SLOT_PUSHES]; /* the last is expanded first */
+    uint32_t extra;               /* bytes that it needs beyond the rule's shortest text */
+};
+
+/* Walker's alias method: a draw keeps its slot if its fraction is below `keep`. */
+struct alias {
+    uint32_t keep, other;
+};
+
+/* Slots. Until it is made, a table has just slot 0, which never fits. */
+struct choice_table {
+    uint32_t first, count;
+};
+
+struct alphabet {
+    uint16_t size;
+    uint8_t bytes[256];
+};
+
+/* A live alternative, or all those of a rule that are one byte. Classes index `alphabets`. */
+struct choice {
+    const struct symbol *symbols;
+    uint32_t count, extra;
+    double odds, work;
+};
+
+struct tables {
+    const harrier_grammar *grammar;
+    struct lengths lengths;
+    struct odds odds;
+    VEC(struct choice) choices;
+    uint32_t *first_choice; /* for each rule, and one past the last */
+    VEC(struct alphabet) alphabets;
+
+    /* One for each rule, then one that is never made and marks the end, then those of one slot. */
+    VEC(struct choice_table) all;
+    VEC(struct slot) slots;
+    VEC(struct alias) aliases; /* one for each slot */
+    struct interner fixed_slots;
+    struct arena arena;
+};
+
+void tables_init(struct tables *tables, const harrier_grammar *grammar);
+void tables_free(struct tables *tables);
+
+static inline uint32_t tables_end_mark(const struct tables *tables) {
+    return (uint32_t)tables->grammar->rules.count;
+}
+static inline uint32_t choice_count(const struct tables *tables, uint32_t rule) {
+    return tables->first_choice[rule + 1] - tables->first_choice[rule];
+}
+
+void tables_make(struct tables *tables, uint32_t rule);
+/* Adds the tables that make `symbols`, from left to right. */
+void tables_compile(struct tables *tables, const struct symbol *symbols, size_t count, u32_vec *out);
+/* A slot that makes `symbols`. */
+struct slot tables_compile_slot(struct tables *tables, const struct symbol *symbols, size_t count);

@@ -1,0 +1,245 @@
+#include "syntax/parse.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "grammar/write.h"
+#include "syntax/earley/chart.h"
+
+enum {
+    /* A step takes a few nanoseconds, and a deterministic grammar needs some tens a symbol. */
+    USUAL_STEPS_PER_BYTE = 1000,
+    /* Unless the caller sets a limit, an ambiguous grammar gets some seconds more. */
+    USUAL_EXTRA_STEPS = 1000000000,
+    /* Short texts cost more for each byte, so every run counts as this much longer. */
+    GRACE_BYTES = 16,
+    /* A rule that starts with almost any byte is the inside of a string or a comment. To resume
+     * with it after an error would swallow the structure that follows. */
+    MOST_RESUMING_BYTES = 80,
+    /* Each lexical error may cost a scan to the end of the text. */
+    MOST_LEXICAL_ERRORS = 64,
+    MOST_EXPECTED_SHOWN = 12
+};
+
+struct harrier_parser {
+    struct chart chart;
+    struct scanner *scanner;
+    token_vec more_tokens;
+    size_t steps_per_byte;
+    size_t unreadable_at; /* where the lexer stopped; SIZE_MAX if it did not */
+    u32_vec goal, resuming_goals;
+    u32_vec widest; /* for each position, the completion from it that reaches farthest */
+};
+
+harrier_parser *parser_new(const harrier_grammar *grammar) {
+    harrier_parser *parser = mem_new(1, sizeof *parser);
+    dots_make(&parser->chart.dots, grammar);
+    if (grammar->lexer) parser->scanner = scanner_new(grammar->lexer);
+    vec_push(&parser->goal, grammar->start);
+    return parser;
+}
+
+void parser_free(harrier_parser *parser) {
+    if (!parser) return;
+    if (parser->scanner) scanner_free(parser->scanner);
+    chart_free(&parser->chart);
+    vec_free(&parser->more_tokens);
+    vec_free(&parser->goal);
+    vec_free(&parser->resuming_goals);
+    vec_free(&parser->widest);
+    free(parser);
+}
+
+void parser_limit_effort(harrier_parser *parser, size_t steps) {
+    parser->steps_per_byte = min_size(steps, UINT32_MAX);
+}
+
+static size_t steps_for(const harrier_parser *parser, size_t bytes) {
+    return bytes * (parser->steps_per_byte ? parser->steps_per_byte : USUAL_STEPS_PER_BYTE);
+}
+
+static void take_text(harrier_parser *parser, struct bytes text, bool wants_tree) {
+    struct chart *chart = &parser->chart;
+    chart->text = text;
+    chart->keeps_history = wants_tree;
+    chart->effort_left = steps_for(parser, text.size + GRACE_BYTES);
+    chart->effort_per_symbol = 0;
+    size_t stuck_at = 0;
+    bool readable =
+        !parser->scanner || scanner_scan(parser->scanner, text, &chart->tokens, &stuck_at);
+    parser->unreadable_at = readable ? SIZE_MAX : stuck_at;
+}
+
+/* After a chart_close for the end of the input. */
+static bool goal_is_met(const struct chart *chart) {
+    if (chart->position > chart->start) return chart->goal_met != NONE;
+    return dots_rule_can_end(&chart->dots, chart->goals->items[0]);
+}
+
+static enum parse_result recognise(harrier_parser *parser, uint32_t rule) {
+    parser->goal.items[0] = rule;
+    enum chart_result result = chart_run(&parser->chart, 0, &parser->goal);
+    if (result == CHART_EXHAUSTED) return PARSE_TOO_HARD;
+    if (result == CHART_AT_END && parser->unreadable_at != SIZE_MAX)
+        return scanner_gave_up(parser->scanner) ? PARSE_TOO_HARD : PARSE_REJECTED;
+    return result == CHART_AT_END && goal_is_met(&parser->chart) ? PARSE_ACCEPTED : PARSE_REJECTED;
+}
+
+static void take_tree(struct chart *chart, node_vec *tree) {
+    tree->count = 0;
+    if (chart->position)
+        chart_add_tree(chart, chart->goal_met, tree);
+    else
+        vec_push(tree, (struct node){.rule = chart->goals->items[0], .size = 1});
+    /* The root takes in any skipped text around the tokens. */
+    tree->items[0].start = 0;
+    tree->items[0].end = (uint32_t)chart->text.size;
+}
+
+enum parse_result parser_parse(harrier_parser *parser, uint32_t rule, struct bytes text,
+                               node_vec *tree) {
+    bool too_long = text.size > INPUT_LIMIT;
+    take_text(parser, too_long ? bytes_of("") : text, tree != NULL);
+    if (!parser->steps_per_byte) parser->chart.effort_left += USUAL_EXTRA_STEPS;
+    enum parse_result result = recognise(parser, rule);
+    if (too_long) return PARSE_TOO_HARD;
+    if (result == PARSE_ACCEPTED && tree) take_tree(&parser->chart, tree);
+    return result;
+}
+
+/* Flags each byte or token type that could come where the chart stopped. */
+static void find_expected(struct chart *chart, bool *expected) {
+    const struct dots *dots = &chart->dots;
+    uint64_t *all = mem_new(dots->set_words, sizeof *all);
+    if (chart->position == chart->start)
+        memcpy(all, dots_set(dots, chart->goals->items[0]), dots->set_words * sizeof *all);
+    chart_close(chart, NEXT_IS_ANY);
+    vec_each (item, &chart->items) {
+        const struct dot *dot = &dots->all.items[item->dot];
+        const uint64_t *set = dots_set(dots, dot->kind == DOT_RULE ? dot->awaited : dot->allowed);
+        for (size_t i = 0; i < dots->set_words && dot->kind != DOT_END; i++) all[i] |= set[i];
+    }
+    for (uint32_t i = 0; i < dots->alphabet_size; i++) expected[i] = all[i / 64] >> (i % 64) & 1;
+    free(all);
+}
+
+static void name_bytes(const bool *expected, string_vec *names) {
+    struct byte_class class = {0};
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
+        if (expected[byte]) class_add(&class, byte);
+    bool as_class = class_size(&class) > MOST_EXPECTED_SHOWN / 2;
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+        if (!expected[byte]) continue;
+        struct buf name = {0};
+        if (as_class)
+            bnf_add_class(&name, &class);
+        else
+            text_add_quoted(&name, bytes_at(&(uint8_t){(uint8_t)byte}, 1), 1);
+        vec_push(names, buf_text(&name));
+        if (as_class) break;
+    }
+}
+
+static void name_tokens(const struct lexer *lexer, const bool *expected, string_vec *names) {
+    size_t count = 0;
+    for (uint32_t type = TOKEN_EOF + 1; type < lexer_type_count(lexer); type++)
+        if (expected[type] && ++count <= MOST_EXPECTED_SHOWN)
+            vec_push(names, mem_string(lexer_type_name(lexer, type)));
+    if (count > MOST_EXPECTED_SHOWN)
+        vec_push(names, mem_format("%zu more", count - MOST_EXPECTED_SHOWN));
+}
+
+static void describe_expected(struct chart *chart, struct buf *out) {
+    const struct lexer *lexer = chart->dots.grammar->lexer;
+    bool *expected = mem_new(chart->dots.alphabet_size, sizeof *expected);
+    string_vec names = {0};
+    find_expected(chart, expected);
+    if (lexer)
+        name_tokens(lexer, expected, &names);
+    else
+        name_bytes(expected, &names);
+    chart_close(chart, NEXT_IS_END);
+    if (goal_is_met(chart)) vec_push(&names, mem_string("the end of the input"));
+    if (!names.count) vec_push(&names, mem_string("nothing, since the rule matches no text"));
+    for (size_t i = 0; i < names.count; i++)
+        buf_printf(out, "%s%s", !i ? "" : i + 1 < names.count ? ", " : " or ", names.items[i]);
+    strings_free(&names);
+    free(expected);
+}
+
+size_t parser_failure(harrier_parser *parser, struct buf *expected) {
+    struct chart *chart = &parser->chart;
+    if (expected) {
+        expected->size = 0;
+        describe_expected(chart, expected);
+    }
+    if (!parser->scanner) return chart->position;
+    if (chart->position < chart->tokens.count) return chart->tokens.items[chart->position].start;
+    return min_size(parser->unreadable_at, chart->text.size);
+}
+
+/* Adds the tokens after each byte that the lexer could not read. */
+static void scan_past_errors(harrier_parser *parser) {
+    struct chart *chart = &parser->chart;
+    size_t stuck_at = parser->unreadable_at;
+    for (int errors = 0; stuck_at < chart->text.size && errors < MOST_LEXICAL_ERRORS; errors++) {
+        uint32_t from = (uint32_t)stuck_at + 1;
+        struct bytes rest = bytes_slice(chart->text, from, chart->text.size);
+        bool readable = scanner_scan(parser->scanner, rest, &parser->more_tokens, &stuck_at);
+        stuck_at = readable ? SIZE_MAX : from + stuck_at;
+        vec_each (token, &parser->more_tokens)
+            vec_push(&chart->tokens,
+                     (struct token){token->type, from + token->start, from + token->end});
+    }
+}
+
+static void choose_resuming_goals(harrier_parser *parser) {
+    const struct dots *dots = &parser->chart.dots;
+    const harrier_grammar *grammar = dots->grammar;
+    vec_push(&parser->resuming_goals, grammar->start);
+    for (uint32_t rule = 0; rule < grammar->rules.count; rule++) {
+        struct byte_class first = {0};
+        if (!grammar->lexer) memcpy(&first, dots_set(dots, rule), sizeof first);
+        if (rule != grammar->start && grammar->rules.items[rule].reachable &&
+            class_size(&first) <= MOST_RESUMING_BYTES)
+            vec_push(&parser->resuming_goals, rule);
+    }
+}
+
+/* Covers what the chart has read with the widest completions, from left to right. */
+static void take_parts(harrier_parser *parser, node_vec *tree) {
+    struct chart *chart = &parser->chart;
+    size_t length = chart->position - chart->start;
+    chart_close(chart, NEXT_IS_END);
+    vec_reserve(&parser->widest, length + 1);
+    uint32_t *widest = memset(parser->widest.items, 0xff, length * sizeof *widest);
+    for (uint32_t i = 0; i < chart->completions.count; i++)
+        widest[chart->completions.items[i].item.origin - chart->start] = i;
+    for (size_t at = 0; at < length; at++) {
+        if (widest[at] == NONE) continue;
+        chart_add_tree(chart, widest[at], tree);
+        at = chart->completions.items[widest[at]].end - chart->start - 1;
+    }
+}
+
+bool parser_parse_parts(harrier_parser *parser, struct bytes text, node_vec *tree) {
+    struct chart *chart = &parser->chart;
+    tree->count = 0;
+    if (text.size > INPUT_LIMIT) return false;
+    take_text(parser, text, true);
+    scan_past_errors(parser);
+    if (recognise(parser, chart->dots.grammar->start) == PARSE_ACCEPTED) {
+        take_tree(chart, tree);
+        return true;
+    }
+    if (!parser->resuming_goals.count) choose_resuming_goals(parser);
+    for (;;) {
+        take_parts(parser, tree);
+        bool tried_all = chart->position == chart->start && chart->goals != &parser->goal;
+        uint32_t resume_at = chart->position + tried_all;
+        if (resume_at >= chart_length(chart)) return false;
+        /* Effort is now earned by reading, so a stretch that is too ambiguous is cut into parts. */
+        chart->effort_left = steps_for(parser, GRACE_BYTES);
+        chart->effort_per_symbol = steps_for(parser, 1);
+        chart_run(chart, resume_at, &parser->resuming_goals);
+    }
+}

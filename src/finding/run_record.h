@@ -9,6 +9,12 @@ struct run_totals {
     double seconds;
 };
 
+enum { RUN_RECORD_FORMAT = 1 };
+
+/* Reads the "totals" of a harrier.json, or a point of its "history". What is missing is 0. */
+struct run_totals run_totals_from_json(const json_t *object);
+json_t *run_totals_to_json(const struct run_totals *totals);
+
 struct run_record;
 
 /* Makes and locks `out`, and reads what an earlier run left there. `argv` is Harrier's own. */

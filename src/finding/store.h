@@ -2,21 +2,33 @@
  * `input.min`, `report.txt` and `finding.json`. Threads may share a store. */
 #pragma once
 
+#include "base/json.h"
 #include "base/shrinker.h"
 #include "exec/exec.h"
 
 struct finding_store;
 
+/* What minimising one finding may take, unless the options say otherwise. */
+enum { USUAL_MINIMISE_RUNS = 2000 };
+
 struct store_options {
     const char *out; /* the output folder, which the caller has made and locked */
+    /* NULL for a store that runs nothing, and so takes findings by findings_add alone. */
     const struct target *target;
     struct shrinker shrinker; /* tried before shrinking by bytes */
     struct deadline deadline; /* when due, a finding is stored with no more minimising */
+    uint64_t minimise_runs;   /* for each finding; 0 for the usual */
+    bool minimise_later;      /* leave it to findings_minimise */
+    /* Asked at the start about each old finding that came from findings_add: SHRINK_DROP marks it
+     * as no longer reproducing. Without it they stay as they are. */
+    struct shrink_test recheck;
 };
 
 /* Reads the findings already there. If the target has changed, runs them again. */
 struct finding_store *findings_open(const struct store_options *options, harrier_error *err);
-/* Writes the counts that changed, and releases the store. */
+/* Writes the counts that changed. */
+bool findings_save(struct finding_store *store, harrier_error *err);
+/* Saves, and releases the store. */
 bool findings_close(struct finding_store *store, harrier_error *err);
 
 /* A run that went wrong, or a harness's call of exit(). */
@@ -33,12 +45,16 @@ struct suspect {
 struct finding_summary {
     const char *id;
     const char *kind;     /* such as "heap-buffer-overflow", "SIGSEGV", "hang" */
+    const char *category; /* "crash", "killed", "exit", "hang", "out-of-memory" or "other" */
     const char *function; /* the innermost of the project's own; "" if unknown */
     const char *location; /* "file:line"; "" if unknown */
+    const char *message;  /* one line on what happened */
     const char *severity;
+    const char *folder; /* OUT/findings/ID, to which the caller may add files */
     struct bytes minimised;
     uint64_t hits;
     bool reproduces; /* false for an old finding that a changed target no longer has */
+    bool flaky;      /* some replays passed */
 };
 
 enum verdict { FINDING_NEW, FINDING_KNOWN, FINDING_NONE /* it was no fault of the target's */ };
@@ -49,5 +65,37 @@ enum verdict { FINDING_NEW, FINDING_KNOWN, FINDING_NONE /* it was no fault of th
 bool findings_examine(struct finding_store *store, const struct suspect *suspect,
                       enum verdict *verdict, struct finding_summary *summary, harrier_error *err);
 
+/* Minimises all that is still to be minimised, each from the smallest input that hit it. */
+bool findings_minimise(struct finding_store *store, unsigned jobs, harrier_error *err);
+
+/* A finding that the store cannot replay, as its finder describes it. Texts may be NULL. */
+struct described_finding {
+    struct bytes input;
+    /* Either a run, from which the kind, the stack and the id follow as usual... */
+    const struct outcome *outcome;
+    /* ...or a kind, such as "disagreement", and what makes two of that kind the same bug. */
+    const char *kind, *group;
+    const char *message, *severity, *severity_reason; /* the severity is "medium" unless given */
+    const char *details;                              /* any number of lines */
+    const char *origin;
+    const char *command; /* reproduces it; "@@" stands for the finding's folder */
+    /* If set, a new finding is minimised with it... */
+    struct shrink_test still_fails;
+    /* ...or the finder has done that, if this has data. */
+    struct bytes minimised;
+    uint64_t attempts, reproduced; /* the finder's own replays, if any */
+};
+
+bool findings_add(struct finding_store *store, const struct described_finding *described,
+                  enum verdict *verdict, struct finding_summary *summary, harrier_error *err);
+
+/* For those who replay and minimise by themselves; neither runs or stores anything. */
+bool findings_knows(struct finding_store *store, const struct outcome *outcome);
+/* Equal for runs that show the same bug; 0 if nothing went wrong. */
+uint64_t findings_signature(struct finding_store *store, const struct outcome *outcome);
+
 size_t findings_count(struct finding_store *store);
+/* In the order in which they were found. */
 struct finding_summary findings_at(struct finding_store *store, size_t index);
+/* A new array of copies of each finding.json, the gravest first. */
+json_t *findings_records(struct finding_store *store);

@@ -1,0 +1,83 @@
+#include "report/report.h"
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+struct settings {
+    const char *html, *sarif, *junit;
+    bool json;
+};
+
+#define FIELD(name) .value = "FILE", .type = OPTION_TEXT, .offset = offsetof(struct settings, name)
+
+static const struct cli_option options[] = {
+    {"html", FIELD(html), .help = "Write one self-contained page"},
+    {"sarif", FIELD(sarif), .help = "Write SARIF 2.1.0, for code scanning"},
+    {"junit", FIELD(junit), .help = "Write JUnit XML, with a failed test for each finding"},
+    JSON_OPTION(struct settings),
+    {0},
+};
+
+static bool write_form(const struct report *report, const char *path,
+                       void (*add)(const struct report *, struct buf *), harrier_error *err) {
+    struct buf content = {0};
+    add(report, &content);
+    bool ok = file_write(path, buf_bytes(&content), err);
+    buf_free(&content);
+    return ok;
+}
+
+static bool write_forms(const struct report *report, const struct settings *settings,
+                        harrier_error *err) {
+    const struct {
+        const char *name, *path;
+        void (*add)(const struct report *, struct buf *);
+    } forms[] = {{"html", settings->html, report_add_html},
+                 {"sarif", settings->sarif, report_add_sarif},
+                 {"junit", settings->junit, report_add_junit}};
+    json_t *result = json_pack("{sI}", "findings", (json_int_t)report->reproducing);
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(forms); i++) {
+        if (!forms[i].path) continue;
+        ok = write_form(report, forms[i].path, forms[i].add, err);
+        json_object_set_new(result, forms[i].name, json_text(forms[i].path));
+        if (ok && !settings->json)
+            cli_say("wrote %s with %zu finding%s", forms[i].path, report->reproducing,
+                    report->reproducing == 1 ? "" : "s");
+    }
+    if (ok && settings->json) cli_print_json(json_incref(result));
+    json_decref(result);
+    return ok;
+}
+
+static int run(struct cli_call *call) {
+    struct settings settings = *(struct settings *)call->settings;
+    const char *out = call->operands.items[0];
+    char *usual = path_join(out, "report.html");
+    if (!settings.html && !settings.sarif && !settings.junit) settings.html = usual;
+    struct report report;
+    bool ok =
+        report_read(out, &report, &call->error) && write_forms(&report, &settings, &call->error);
+    report_free(&report);
+    free(usual);
+    return ok ? EXIT_YES : cli_failed(&call->error);
+}
+
+const struct cli_command report_command = {
+    .name = "report",
+    .summary = "Write findings as a web page, SARIF or JUnit XML",
+    .usage = "OUT [--html FILE] [--sarif FILE] [--junit FILE]",
+    .description = "OUT is the output folder of `fuzz` or `triage`, which may still be running.\n"
+                   "Without an option, the page goes to OUT/report.html. The exit status is 0\n"
+                   "whether or not there are findings.\n",
+    .examples = "harrier report out --html bugs.html\n"
+                "harrier report out --sarif harrier.sarif --junit harrier.xml\n",
+    .groups = {{options, 0}},
+    .settings_size = sizeof(struct settings),
+    .operand = "DIR",
+    .least_operands = 1,
+    .most_operands = 1,
+    .section = SECTION_FINDING,
+    .run = run,
+};

@@ -1,0 +1,17 @@
+/* The list of findings that ends `fuzz`, `triage` and `model fuzz`. */
+#pragma once
+
+#include "finding/store.h"
+
+/* To standard output, the gravest first. It prints nothing if there are none. */
+void cli_print_findings(struct finding_store *store);
+
+/* The value of --json's "findings": an object for each that still reproduces. */
+json_t *cli_findings_json(struct finding_store *store);
+
+/* EXIT_NO if any finding still reproduces, and otherwise EXIT_YES. */
+int cli_findings_status(struct finding_store *store);
+
+/* Adds one line, with no newline, such as "high    heap-buffer-overflow in lex (lex.c:12)". It is
+ * safe for a terminal. */
+void cli_add_finding_line(struct buf *out, const struct finding_summary *summary);

@@ -1,0 +1,93 @@
+/* What one run showed of a bug. */
+#pragma once
+
+#include "base/arena.h"
+#include "exec/exec.h"
+#include "finding/symbols.h"
+
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_CRASH,
+    TROUBLE_KILLED, /* by a signal that no faulty instruction raises, such as SIGTERM */
+    TROUBLE_EXIT,   /* a harness called exit() */
+    TROUBLE_HANG,
+    TROUBLE_MEMORY,
+    TROUBLE_OTHER /* described by a caller of findings_add */
+};
+
+enum access { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
+
+/* A sanitizer adds stacks that say where memory was allocated or freed, or who raced. */
+struct side_stack {
+    const char *title;
+    frame_vec frames;
+};
+
+enum { SIDE_STACK_LIMIT = 2 };
+
+typedef VEC(const char *) name_vec;
+
+/* A zeroed one says that nothing went wrong. */
+struct evidence {
+    enum trouble trouble;
+    const char *kind;
+    const char *message;   /* one line from the sanitizer or the C library; may be NULL */
+    const char *sanitizer; /* such as "AddressSanitizer"; may be NULL */
+    int signal;
+    enum access access;
+    bool has_address;
+    uint64_t address;
+    bool handled;  /* the target's own handler caught the signal */
+    bool in_child; /* it happened in a process that the target started */
+    bool resumed; /* nothing went wrong, but a handler repaired a fault and let the program go on */
+    frame_vec frames;
+    struct side_stack sides[SIDE_STACK_LIMIT];
+    /* For a hang or a growth of memory, `frames` are those that stayed on the stack, and these
+     * are the project's functions that came and went above them. */
+    name_vec passing;
+    struct bytes errors; /* what the target wrote to standard error */
+    struct arena arena;
+};
+
+/* Leaves it zeroed. */
+void evidence_free(struct evidence *evidence);
+
+/* Replaces `evidence` with what the executor saw. It borrows the outcome's error output. */
+void evidence_from_outcome(struct evidence *evidence, const struct outcome *outcome,
+                           struct symbols *symbols);
+
+struct fault {
+    int signal;
+    uint64_t address, instruction, stack_pointer; /* all 0 if unknown */
+};
+
+/* Whether a program gets it for something that it did wrong. */
+bool signal_is_fault(int signal);
+
+/* Sets all that follows from a fatal signal and from `errors`, which must be set. */
+void evidence_set_signal(struct evidence *evidence, struct fault fault);
+
+/* For the troubles that have one kind only: exits, hangs and memory. */
+void evidence_set_trouble(struct evidence *evidence, enum trouble trouble);
+
+/* Whether the stack says where it happened. If not, a run under the watcher may. */
+bool evidence_has_place(const struct evidence *evidence);
+
+/* The frame to name in a list of findings; NULL if none is the project's. */
+const struct frame *evidence_culprit(const struct evidence *evidence);
+
+/* Whether the access was through a null pointer, or to a field behind one. */
+bool evidence_near_null(const struct evidence *evidence);
+
+static inline bool evidence_is(const struct evidence *evidence, const char *kind) {
+    return strcmp(evidence->kind, kind) == 0;
+}
+
+/* Whether it is a limit that the run reached, which makes each replay slow. */
+static inline bool evidence_is_slow(const struct evidence *evidence) {
+    return evidence->trouble == TROUBLE_HANG ||
+           (evidence->trouble == TROUBLE_MEMORY && !evidence->sanitizer);
+}
+
+/* As finding.json has it: "crash", "hang" and so on. */
+const char *trouble_name(enum trouble trouble);

@@ -1,0 +1,20 @@
+/* Function names: making them stable, and telling the project's from the system's. */
+#pragma once
+
+#include "base/arena.h"
+#include "finding/stack.h"
+
+/* Demangled, and without what varies between builds: parameters, template arguments, symbol
+ * versions and the suffixes of the compiler's clones. */
+const char *name_plain(const char *symbol, struct arena *arena);
+
+/* The C and C++ libraries, the loader, the sanitizers' libraries and Harrier's. */
+bool module_is_system(const char *path);
+
+/* Judges by the frame alone. Names are matched whole or by reserved prefixes, so that a project's
+ * `free_node` or `check_assertion` stays its own. */
+bool frame_is_own(const struct frame *frame);
+
+/* Judges by the neighbours as well: disowns the driver around a harness, and the insides of a
+ * statically linked library. */
+void stack_settle_ownership(frame_vec *frames);

@@ -1,0 +1,39 @@
+/* finding.json and report.txt: a finding as it is stored. docs/findings.md lists the keys. */
+#pragma once
+
+#include "base/json.h"
+#include "finding/evidence.h"
+
+enum { FINDING_FORMAT = 1 };
+
+/* Sets all that a run tells: the symptom, the severity, and the stacks with their source lines. */
+void record_set_evidence(json_t *record, const struct evidence *evidence, struct symbols *symbols);
+
+/* "" if the key is absent or no string. */
+const char *record_text(const json_t *record, const char *key);
+/* 0 if the key is absent or no count. */
+uint64_t record_count(const json_t *record, const char *key);
+void record_set_text(json_t *record, const char *key, const char *text);
+void record_set_count(json_t *record, const char *key, uint64_t count);
+
+/* Whether the target, as it was last run, still has the bug. */
+bool record_reproduces(const json_t *record);
+
+/* Such as "heap-buffer-overflow in parse_string". */
+void record_add_title(const json_t *record, struct buf *out);
+/* Such as "5 of 5 runs", or why it cannot be replayed. */
+void record_add_reproduction(const json_t *record, struct buf *out);
+/* The whole of report.txt. It is safe for a terminal. */
+void record_add_report(const json_t *record, struct bytes minimised, struct buf *out);
+
+/* For qsort of json_t pointers: the gravest first, and those that no longer reproduce last. */
+int record_compare(const void *a, const void *b);
+
+typedef VEC(json_t *) record_vec;
+
+/* Adds the record of each finding in the output folder `out`, in the order of their ids. */
+bool records_read(const char *out, record_vec *records, harrier_error *err);
+void records_free(record_vec *records);
+
+/* OUT/findings/ID/NAME, or the folder if `name` is NULL. */
+char *finding_path(const char *out, const char *id, const char *name);

@@ -1,0 +1,32 @@
+/* Running an input again, away from the campaign that met it. */
+#pragma once
+
+#include "finding/evidence.h"
+
+struct replayer;
+
+/* Borrows `symbols`, and what `target` points at. It starts nothing until it must. Replays are not
+ * logged. An interrupt makes every replay show nothing. */
+struct replayer *replayer_new(const struct target *target, struct symbols *symbols,
+                              struct deadline deadline);
+void replayer_free(struct replayer *replayer);
+/* Ends its fork servers, after which another thread may take it over. */
+void replayer_rest(struct replayer *replayer);
+
+enum replay_way {
+    /* A fork of the started target; and the watcher as well if that does not show the place. */
+    REPLAY_QUICK,
+    REPLAY_WATCHED,
+    /* Watched, under a fraction of the limits: enough to tell one hang or growth from another. */
+    REPLAY_BRIEF
+};
+
+/* The way that shows most about a bug like this one. */
+enum replay_way replay_way_for(const struct evidence *evidence);
+
+/* Each replaces `evidence`, and is false only if running failed. */
+bool replay(struct replayer *replayer, enum replay_way way, struct bytes input,
+            struct evidence *evidence, harrier_error *err);
+/* Runs the inputs in one fresh process, and tells of the first that goes wrong. */
+bool replay_sequence(struct replayer *replayer, const struct bytes *inputs, size_t count,
+                     struct evidence *evidence, harrier_error *err);

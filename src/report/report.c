@@ -1,0 +1,105 @@
+#include "report/report.h"
+
+#include "base/file.h"
+#include "finding/run_record.h"
+
+/* The nearest folder above `file` that holds a repository; NULL if there is none. */
+static char *find_repository(const char *file) {
+    char *folder = mem_string(file);
+    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
+        *slash = '\0';
+        char *mark = path_join(folder, ".git");
+        bool found = path_exists(mark);
+        free(mark);
+        if (found) return folder;
+    }
+    free(folder);
+    return NULL;
+}
+
+static char *find_source_root(const struct report *report) {
+    vec_each (finding, &report->findings) {
+        char *repository = find_repository(record_text(finding->record, "location"));
+        if (repository) return repository;
+    }
+    char *here = realpath(".", NULL);
+    return here ? here : mem_string("");
+}
+
+static bool read_run(const char *out, struct report *report, harrier_error *err) {
+    char *path = path_join(out, "harrier.json"), *findings = path_join(out, "findings");
+    bool ok = true;
+    if (path_exists(path))
+        ok = (report->run = json_read_stored(path, RUN_RECORD_FORMAT, err));
+    else if (!path_is_folder(out))
+        ok =
+            fail(err, "%s is not a folder; name the -o of `harrier fuzz` or `harrier triage`", out);
+    else if (!path_is_folder(findings))
+        ok = fail(err, "%s has no harrier.json; name the -o of `harrier fuzz` or `harrier triage`",
+                  out);
+    free(path);
+    free(findings);
+    return ok;
+}
+
+bool report_read(const char *out, struct report *report, harrier_error *err) {
+    *report = (struct report){0};
+    record_vec records = {0};
+    bool ok = read_run(out, report, err) && records_read(out, &records, err);
+    vec_sort(&records, record_compare);
+    vec_each (record, &records) {
+        struct reported finding = {.record = json_incref(*record)};
+        char *path = finding_path(out, record_text(*record, "id"), "input.min");
+        ok = ok && file_read(path, "input", INPUT_LIMIT, &finding.minimised, err);
+        free(path);
+        vec_push(&report->findings, finding);
+        report->reproducing += record_reproduces(*record);
+    }
+    records_free(&records);
+    report->source_root = find_source_root(report);
+    return ok;
+}
+
+void report_free(struct report *report) {
+    vec_each (finding, &report->findings) {
+        json_decref(finding->record);
+        buf_free(&finding->minimised);
+    }
+    vec_free(&report->findings);
+    json_decref(report->run);
+    free(report->source_root);
+}
+
+bool report_write(const char *out, harrier_error *err) {
+    struct report report;
+    struct buf page = {0};
+    char *path = path_join(out, "report.html");
+    bool ok = report_read(out, &report, err);
+    if (ok) report_add_html(&report, &page);
+    ok = ok && file_write(path, buf_bytes(&page), err);
+    free(path);
+    buf_free(&page);
+    report_free(&report);
+    return ok;
+}
+
+const char *report_short_path(const struct report *report, const char *path) {
+    size_t length = strlen(report->source_root);
+    bool below = length && strncmp(path, report->source_root, length) == 0 && path[length] == '/';
+    return below ? path + length + 1 : path;
+}
+
+static const char *command_word(const struct report *report, size_t index) {
+    return json_string_value(json_array_get(json_object_get(report->run, "command"), index));
+}
+
+const char *report_target_name(const struct report *report) {
+    for (size_t i = 0; command_word(report, i) && command_word(report, i + 1); i++)
+        if (strcmp(command_word(report, i), "--") == 0)
+            return path_name(command_word(report, i + 1));
+    return "";
+}
+
+const char *report_command_name(const struct report *report) {
+    return command_word(report, 1) ? command_word(report, 1) : "";
+}

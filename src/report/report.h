@@ -1,0 +1,34 @@
+/* Reports on an output folder: a page for people, and SARIF and JUnit XML for CI. */
+#pragma once
+
+#include "finding/record.h"
+
+/* Writes OUT/report.html from what is stored. Save the run record and the findings first. */
+bool report_write(const char *out, harrier_error *err);
+
+struct reported {
+    json_t *record; /* its finding.json */
+    struct buf minimised;
+};
+
+struct report {
+    json_t *run;                   /* harrier.json; NULL if there is none */
+    VEC(struct reported) findings; /* the gravest first */
+    size_t reproducing;            /* the first this many still reproduce */
+    char *source_root;             /* paths below it are given relative to it */
+};
+
+/* Call report_free either way. */
+bool report_read(const char *out, struct report *report, harrier_error *err);
+void report_free(struct report *report);
+
+void report_add_html(const struct report *report, struct buf *out);
+void report_add_sarif(const struct report *report, struct buf *out);
+void report_add_junit(const struct report *report, struct buf *out);
+
+/* Points into `path`. */
+const char *report_short_path(const struct report *report, const char *path);
+/* The name of the target's program; "" if unknown. */
+const char *report_target_name(const struct report *report);
+/* The word after "harrier" in the run's command; "" if unknown. */
+const char *report_command_name(const struct report *report);

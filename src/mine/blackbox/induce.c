@@ -1,0 +1,169 @@
+#include "mine/blackbox/induce.h"
+
+#include "base/hash.h"
+#include "mine/blackbox/extend.h"
+#include "mine/blackbox/reduce.h"
+
+enum {
+    MOST_PRODUCTIONS = 600, /* past this it is learning cases, not rules */
+    MOST_LESSONS = 200,     /* from one sample, for the same reason */
+    EXPLORATION_ROUNDS = 4,
+    LONGEST_SLOT = 6 /* symbols of a production that exploring replaces at once */
+};
+
+/* Of what is left once the samples are learned. Tokens and refinement need the rest. */
+static const double EXPLORATION_SHARE = 0.7;
+
+struct inducer {
+    struct draft *draft;
+    struct judge judge;
+    struct reducer reducer;
+    struct spans spans;
+    struct table tried; /* hashes of the sentences that exploring has made */
+};
+
+static bool must_stop(const struct inducer *inducer) {
+    return subject_spent(inducer->draft->lexicon->subject) ||
+           inducer->draft->productions.count >= MOST_PRODUCTIONS;
+}
+
+static u32_vec copy_words(const u32_vec *words) {
+    u32_vec copy = {0};
+    words_add(&copy, words->items, words->count);
+    return copy;
+}
+
+/* Learns from the smallest form of the sentence that the draft lacks, until it lacks none. The
+ * forms on the way down are kept, so that the way need not be gone again. */
+static void learn_sentence(struct inducer *inducer, const u32_vec *sentence) {
+    VEC(u32_vec) forms = {0};
+    vec_push(&forms, copy_words(sentence));
+    for (size_t lessons = 0; forms.count && lessons < MOST_LESSONS && !must_stop(inducer);) {
+        if (spans_parse(&inducer->spans, inducer->draft, &vec_last(&forms))) {
+            free(vec_pop(&forms).items);
+            continue;
+        }
+        u32_vec smaller = copy_words(&vec_last(&forms));
+        if (reduce_once(&inducer->reducer, &smaller)) {
+            vec_push(&forms, smaller);
+            continue;
+        }
+        if (!must_stop(inducer)) extend_draft(&inducer->judge, &smaller);
+        vec_free(&smaller);
+        lessons++;
+    }
+    vec_each (form, &forms) vec_free(form);
+    vec_free(&forms);
+}
+
+/* Exploring: a few samples show each construct in only a few of its places. So put each known
+ * phrase in each slot of each production, and learn from what is accepted. */
+
+struct slot {
+    struct surroundings around;
+    u32_vec words; /* the shortest that it has now */
+    bool whole;    /* it is one symbol, or what one derives */
+};
+
+struct survey {
+    VEC(struct slot) slots;
+    struct interner phrases; /* arrays of words */
+};
+
+static void add_phrase(struct survey *survey, const struct draft *draft, const uint32_t *symbols,
+                       size_t count) {
+    u32_vec words = {0};
+    draft_add_words(draft, symbols, count, 0, NULL, &words);
+    intern(&survey->phrases, bytes_at(words.items, words.count * sizeof(uint32_t)));
+    vec_free(&words);
+}
+
+static void add_slots(struct inducer *inducer, struct survey *survey,
+                      const struct production *production) {
+    const struct draft *draft = inducer->draft;
+    const uint32_t *body = production->body;
+    spans_fill(&inducer->spans, draft, body, production->length, NONE);
+    for (uint32_t from = 0; from < production->length; from++) {
+        for (uint32_t to = from + 1; to <= min_size(production->length, from + LONGEST_SLOT);
+             to++) {
+            struct slot slot = {.whole = to == from + 1};
+            for (uint32_t symbol = draft->root + 1; symbol < draft->symbol_count; symbol++)
+                slot.whole |= spans_derives(&inducer->spans, symbol, from, to);
+            draft_add_words(draft, body, from, 0, NULL, &slot.around.before);
+            draft_add_words(draft, body + from, to - from, 0, NULL, &slot.words);
+            draft_add_words(draft, body + to, production->length - to, 0, NULL, &slot.around.after);
+            draft_climb_to_root(draft, production->head, &slot.around);
+            vec_push(&survey->slots, slot);
+        }
+    }
+}
+
+static void try_in_slot(struct inducer *inducer, const struct slot *slot, const u32_vec *words) {
+    struct lexicon *lexicon = inducer->draft->lexicon;
+    u32_vec sentence = {0};
+    surroundings_fill(&slot->around, words, &sentence);
+    uint64_t hash = hash_bytes(bytes_at(sentence.items, sentence.count * sizeof(uint32_t)));
+    if (sentence.count && !must_stop(inducer) && table_add(&inducer->tried, hash) &&
+        !lexicon_has_fusion(lexicon, &sentence) &&
+        !spans_parse(&inducer->spans, inducer->draft, &sentence) &&
+        lexicon_accepts(lexicon, &sentence))
+        learn_sentence(inducer, &sentence);
+    vec_free(&sentence);
+}
+
+static void explore_slot(struct inducer *inducer, const struct survey *survey,
+                         const struct slot *slot) {
+    u32_vec words = {0};
+    try_in_slot(inducer, slot, &words);
+    for (int copies = 0; copies < 2; copies++)
+        words_add(&words, slot->words.items, slot->words.count);
+    try_in_slot(inducer, slot, &words);
+    for (size_t i = 0; i < survey->phrases.strings.count && slot->whole; i++) {
+        struct bytes phrase = survey->phrases.strings.items[i];
+        words.count = 0;
+        words_add(&words, (const void *)phrase.data, phrase.size / sizeof(uint32_t));
+        try_in_slot(inducer, slot, &words);
+    }
+    vec_free(&words);
+}
+
+/* False if it had nothing new to try. */
+static bool explore(struct inducer *inducer) {
+    const struct draft *draft = inducer->draft;
+    struct survey survey = {0};
+    for (uint32_t class = 0; class < draft->root; class ++) add_phrase(&survey, draft, &class, 1);
+    vec_each (production, &draft->productions) {
+        if (production->length > LONGEST_BODY) continue;
+        add_phrase(&survey, draft, production->body, production->length);
+        add_slots(inducer, &survey, production);
+    }
+    size_t tried = inducer->tried.count;
+    vec_each (slot, &survey.slots) {
+        explore_slot(inducer, &survey, slot);
+        surroundings_free(&slot->around);
+        vec_free(&slot->words);
+    }
+    vec_free(&survey.slots);
+    interner_free(&survey.phrases);
+    return inducer->tried.count > tried;
+}
+
+void induce_draft(struct draft *draft, uint64_t seed) {
+    struct lexicon *lexicon = draft->lexicon;
+    struct inducer inducer = {draft, .judge = {draft, .seed = seed}};
+    reducer_init(&inducer.reducer, draft);
+    vec_each (sentence, &lexicon->sentences) {
+        if (sentence->count <= LONGEST_SENTENCE) learn_sentence(&inducer, sentence);
+    }
+    if (!draft->productions.count && lexicon->sentences.count)
+        extend_draft(&inducer.judge, &lexicon->sentences.items[0]);
+
+    struct budget budget = subject_narrow(lexicon->subject, EXPLORATION_SHARE);
+    for (int round = 0; round < EXPLORATION_ROUNDS && explore(&inducer); round++) continue;
+    subject_set_budget(lexicon->subject, budget);
+
+    judge_free(&inducer.judge);
+    reducer_free(&inducer.reducer);
+    spans_free(&inducer.spans);
+    table_free(&inducer.tried);
+}

@@ -1,0 +1,316 @@
+#include "mine/blackbox/lexicon.h"
+
+#include "base/hash.h"
+
+enum {
+    MOST_PLACES = 16,  /* kept for a word or a class, each in another setting */
+    LARGE_CLASS = 12,  /* members; one more of the same kind needs less proof */
+    FEW_PLACES = 4,    /* that lesser proof */
+    LAYOUT_PROBES = 24 /* places at which each kind of layout is tried */
+};
+
+/* Where a word or a class occurs, as indices of pieces. */
+struct places {
+    u32_vec pieces;
+    struct table settings;
+    size_t total;
+};
+
+struct sorter {
+    struct lexicon *lexicon;
+    struct pieces *pieces;
+    uint32_t *word_at; /* for each piece; NONE for layout */
+    VEC(struct places) of_words, of_classes;
+};
+
+static void add_place(const struct pieces *pieces, struct places *places, uint32_t index) {
+    uint64_t setting = piece_setting(pieces, &pieces->all.items[index]);
+    places->total++;
+    if (places->pieces.count >= MOST_PLACES) return;
+    /* Neighbours do not tell all, so a rare word is tried wherever it occurs. */
+    if (table_add(&places->settings, setting) || places->pieces.count < FEW_PLACES)
+        vec_push(&places->pieces, index);
+}
+
+static void free_places(struct places *places) {
+    vec_free(&places->pieces);
+    table_free(&places->settings);
+}
+
+/* Layout */
+
+static void add_example(struct buf *out, struct comment_style style) {
+    buf_printf(out, " %s q ) %s", style.open, *style.close ? style.close : "\n");
+}
+
+static bool is_layout_at(struct pieces *pieces, const u32_vec *gaps, struct bytes text) {
+    size_t refused = 0;
+    vec_each (index, gaps) refused += !piece_followable(pieces, &pieces->all.items[*index], text);
+    return gaps->count && refused * 8 <= gaps->count;
+}
+
+static void find_layout(struct lexicon *lexicon, struct pieces *pieces) {
+    struct table seen = {0};
+    u32_vec gaps = {0};
+    for (uint32_t i = 0; i < pieces->all.count && gaps.count < LAYOUT_PROBES; i++) {
+        const struct piece *piece = &pieces->all.items[i];
+        if (piece->kind < PIECE_BLANK && piece_beside(pieces, piece, 1) &&
+            table_add(&seen, hash_mix(piece->kind, piece_setting(pieces, piece))) &&
+            piece_followable(pieces, piece, bytes_of(" ")))
+            vec_push(&gaps, i);
+    }
+    for (const char *blank = " \t\n\r"; *blank; blank++)
+        if (is_layout_at(pieces, &gaps, bytes_at(blank, 1)))
+            class_add(&lexicon->blanks, (unsigned)*blank);
+    vec_each (style, &pieces->comments) {
+        lexicon->text.size = 0;
+        add_example(&lexicon->text, *style);
+        if (is_layout_at(pieces, &gaps, buf_bytes(&lexicon->text)))
+            vec_push(&lexicon->comments, *style);
+    }
+    vec_free(&gaps);
+    table_free(&seen);
+}
+
+static bool is_layout(const struct lexicon *lexicon, const struct piece *piece) {
+    if (piece->kind == PIECE_COMMENT) {
+        vec_each (style, &lexicon->comments) {
+            if (bytes_starts_with(piece->text, bytes_of(style->open))) return true;
+        }
+    }
+    for (size_t i = 0; i < piece->text.size; i++)
+        if (!class_has(&lexicon->blanks, piece->text.data[i])) return false;
+    return true;
+}
+
+/* A bit of each kind of layout. */
+static void mixed_layout(const struct lexicon *lexicon, struct buf *out) {
+    for (unsigned byte = 0; byte <= ' '; byte++)
+        if (class_has(&lexicon->blanks, byte)) buf_add_byte(out, (uint8_t)byte);
+    vec_each (style, &lexicon->comments) add_example(out, *style);
+}
+
+static bool gap_is_needed(struct sorter *sorter, const struct piece *piece) {
+    const struct piece *gap = piece_beside(sorter->pieces, piece, 1);
+    const struct piece *next = gap ? piece_beside(sorter->pieces, gap, 1) : NULL;
+    if (!next || !is_layout(sorter->lexicon, gap)) return false;
+    bool both_words =
+        is_word_byte(piece->text.data[piece->text.size - 1]) && is_word_byte(next->text.data[0]);
+    return !both_words && !piece_replaceable(sorter->pieces, gap, bytes_of(""));
+}
+
+static void find_looseness(struct sorter *sorter) {
+    struct lexicon *lexicon = sorter->lexicon;
+    struct buf layout = {0};
+    mixed_layout(lexicon, &layout);
+    for (size_t i = 0; i < lexicon->classes.count && layout.size; i++) {
+        struct word_class *class = &lexicon->classes.items[i];
+        class->loose = class->kind != PIECE_COMMENT;
+        vec_each (index, &sorter->of_classes.items[i].pieces) {
+            const struct piece *piece = &sorter->pieces->all.items[*index];
+            class->loose =
+                class->loose && piece_followable(sorter->pieces, piece, buf_bytes(&layout));
+            class->needs_gap |= class->loose && gap_is_needed(sorter, piece);
+        }
+    }
+    lexicon->leading_layout = layout.size > 0;
+    for (uint32_t i = 0; i < min_size(sorter->pieces->sample_count, MOST_PLACES); i++) {
+        struct piece start = {bytes_slice(sorter->pieces->samples[i], 0, 0), .sample = i};
+        lexicon->leading_layout =
+            lexicon->leading_layout && piece_followable(sorter->pieces, &start, buf_bytes(&layout));
+    }
+    buf_free(&layout);
+}
+
+/* Classes */
+
+/* A second word gets a chance where the first fails, in case that made a duplicate name. */
+static bool fits_places(struct sorter *sorter, const struct places *places, size_t most,
+                        uint32_t word, uint32_t second) {
+    for (size_t i = 0; i < min_size(places->pieces.count, most); i++) {
+        size_t spread = places->pieces.count > most ? i * places->pieces.count / most : i;
+        const struct piece *piece = &sorter->pieces->all.items[places->pieces.items[spread]];
+        if (!piece_replaceable(sorter->pieces, piece, lexicon_text(sorter->lexicon, word)) &&
+            !piece_replaceable(sorter->pieces, piece, lexicon_text(sorter->lexicon, second)))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind kind) {
+    struct lexicon *lexicon = sorter->lexicon;
+    for (uint32_t i = 0; i < lexicon->classes.count; i++) {
+        const struct word_class *class = &lexicon->classes.items[i];
+        if (class->kind != kind) continue;
+        bool marked = kind == PIECE_QUOTED || kind == PIECE_COMMENT;
+        if (marked && lexicon_text(lexicon, word).data[0] !=
+                          lexicon_text(lexicon, class->members.items[0]).data[0])
+            continue;
+        size_t most = class->members.count >= LARGE_CLASS ? FEW_PLACES : MOST_PLACES;
+        if (fits_places(sorter, &sorter->of_classes.items[i], most, word, word) &&
+            fits_places(sorter, &sorter->of_words.items[word], most, class->members.items[0],
+                        vec_last(&class->members)))
+            return i;
+    }
+    vec_push(&lexicon->classes, (struct word_class){.kind = kind});
+    vec_push(&sorter->of_classes, (struct places){0});
+    return (uint32_t)lexicon->classes.count - 1;
+}
+
+struct word_count {
+    uint32_t word;
+    size_t count;
+};
+
+static int commonest_first(const void *one, const void *other) {
+    const struct word_count *a = one, *b = other;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
+                                : (a->word > b->word) - (a->word < b->word);
+}
+
+/* Gives each new word a class. Common words go first, as their many places are the best test. */
+static void classify_new_words(struct sorter *sorter) {
+    struct lexicon *lexicon = sorter->lexicon;
+    VEC(struct word_count) order = {0};
+    for (uint32_t word = (uint32_t)lexicon->class_of.count; word < sorter->of_words.count; word++) {
+        vec_push(&order, (struct word_count){word, sorter->of_words.items[word].total});
+        vec_push(&lexicon->class_of, NONE);
+    }
+    vec_sort(&order, commonest_first);
+    vec_each (next, &order) {
+        const u32_vec *places = &sorter->of_words.items[next->word].pieces;
+        uint32_t class =
+            find_class(sorter, next->word, sorter->pieces->all.items[places->items[0]].kind);
+        lexicon->class_of.items[next->word] = class;
+        vec_push(&lexicon->classes.items[class].members, next->word);
+        vec_each (index, places)
+            add_place(sorter->pieces, &sorter->of_classes.items[class], *index);
+    }
+    vec_free(&order);
+}
+
+static void make_word(struct sorter *sorter, uint32_t index) {
+    uint32_t word = intern(&sorter->lexicon->words, sorter->pieces->all.items[index].text);
+    if (word == sorter->of_words.count) vec_push(&sorter->of_words, (struct places){0});
+    add_place(sorter->pieces, &sorter->of_words.items[word], index);
+    sorter->word_at[index] = word;
+}
+
+/* Layout is a word like any other where it does not follow a loose one. */
+static void make_words_of_strict_layout(struct sorter *sorter) {
+    const struct lexicon *lexicon = sorter->lexicon;
+    bool loose = false;
+    for (uint32_t i = 0; i < sorter->pieces->all.count; i++) {
+        if (!piece_beside(sorter->pieces, &sorter->pieces->all.items[i], -1))
+            loose = lexicon->leading_layout;
+        if (sorter->word_at[i] != NONE)
+            loose = lexicon_class(lexicon, sorter->word_at[i])->loose;
+        else if (!loose)
+            make_word(sorter, i);
+    }
+}
+
+static int shortest_first(const void *one, const void *other) {
+    const u32_vec *a = one, *b = other;
+    if (a->count != b->count) return (a->count > b->count) - (a->count < b->count);
+    return memcmp(a->items, b->items, a->count * sizeof *a->items);
+}
+
+/* Returns how many samples are lost, since they are rejected once their layout is gone. */
+static size_t make_sentences(struct sorter *sorter) {
+    struct lexicon *lexicon = sorter->lexicon;
+    u32_vec sentence = {0};
+    size_t lost = 0;
+    for (uint32_t i = 0; i < sorter->pieces->all.count; i++) {
+        if (sorter->word_at[i] != NONE) vec_push(&sentence, sorter->word_at[i]);
+        if (piece_beside(sorter->pieces, &sorter->pieces->all.items[i], 1) || !sentence.count)
+            continue;
+        if (lexicon_accepts(lexicon, &sentence) || subject_spent(lexicon->subject)) {
+            vec_push(&lexicon->sentences, sentence);
+            sentence = (u32_vec){0};
+        } else {
+            sentence.count = 0;
+            lost++;
+        }
+    }
+    vec_free(&sentence);
+    vec_sort(&lexicon->sentences, shortest_first);
+    return lost;
+}
+
+static size_t sort_pieces(struct lexicon *lexicon, struct pieces *pieces) {
+    struct sorter sorter = {lexicon, pieces,
+                            .word_at = mem_new(pieces->all.count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < pieces->all.count; i++) {
+        sorter.word_at[i] = NONE;
+        if (!is_layout(lexicon, &pieces->all.items[i])) make_word(&sorter, i);
+    }
+    classify_new_words(&sorter);
+    find_looseness(&sorter);
+    make_words_of_strict_layout(&sorter);
+    classify_new_words(&sorter);
+    size_t lost = make_sentences(&sorter);
+
+    vec_each (places, &sorter.of_words) free_places(places);
+    vec_each (places, &sorter.of_classes) free_places(places);
+    vec_free(&sorter.of_words);
+    vec_free(&sorter.of_classes);
+    free(sorter.word_at);
+    return lost;
+}
+
+void lexicon_learn(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
+                   size_t count) {
+    struct pieces pieces;
+    pieces_cut(&pieces, subject, samples, count);
+    *lexicon = (struct lexicon){.subject = subject};
+    if (pieces.spaced) find_layout(lexicon, &pieces);
+    if (sort_pieces(lexicon, &pieces) * 4 > count) {
+        /* Spaces mean something after all, as they do where indentation counts. */
+        lexicon_free(lexicon);
+        *lexicon = (struct lexicon){.subject = subject};
+        sort_pieces(lexicon, &pieces);
+    }
+    pieces_free(&pieces);
+}
+
+void lexicon_free(struct lexicon *lexicon) {
+    vec_each (class, &lexicon->classes) vec_free(&class->members);
+    vec_each (sentence, &lexicon->sentences) vec_free(sentence);
+    interner_free(&lexicon->words);
+    vec_free(&lexicon->class_of);
+    vec_free(&lexicon->classes);
+    vec_free(&lexicon->sentences);
+    vec_free(&lexicon->comments);
+    buf_free(&lexicon->text);
+}
+
+void lexicon_spell(const struct lexicon *lexicon, const uint32_t *words, size_t count,
+                   struct buf *out) {
+    for (size_t i = 0; i < count; i++) {
+        buf_add(out, lexicon_text(lexicon, words[i]));
+        if (lexicon_class(lexicon, words[i])->loose) buf_add_byte(out, ' ');
+    }
+}
+
+bool lexicon_accepts(struct lexicon *lexicon, const u32_vec *sentence) {
+    lexicon->text.size = 0;
+    lexicon_spell(lexicon, sentence->items, sentence->count, &lexicon->text);
+    return subject_accepts(lexicon->subject, buf_bytes(&lexicon->text));
+}
+
+bool lexicon_has_fusion(const struct lexicon *lexicon, const u32_vec *sentence) {
+    for (size_t i = 1; i < sentence->count; i++) {
+        const struct word_class *left = lexicon_class(lexicon, sentence->items[i - 1]);
+        enum piece_kind right = lexicon_class(lexicon, sentence->items[i])->kind;
+        struct bytes before = lexicon_text(lexicon, sentence->items[i - 1]);
+        bool words = is_word_byte(before.data[before.size - 1]) &&
+                     is_word_byte(lexicon_text(lexicon, sentence->items[i]).data[0]);
+        /* What follows an unclosed comment on its line becomes a part of it. */
+        bool swallowed = left->kind == PIECE_COMMENT && right != PIECE_NEWLINE;
+        if (!left->loose &&
+            (words || swallowed || (left->kind == PIECE_BLANK && right == PIECE_BLANK)))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,57 @@
+/* Cuts samples into pieces that are likely to be tokens. Conventions suggest where a string, a
+ * comment or an operator is, and the subject confirms each. */
+#pragma once
+
+#include "mine/subject.h"
+
+enum piece_kind {
+    PIECE_WORD,
+    PIECE_NUMBER,
+    PIECE_QUOTED,
+    PIECE_MARK, /* punctuation */
+    PIECE_BLANK,
+    PIECE_NEWLINE,
+    PIECE_COMMENT
+};
+
+struct piece {
+    struct bytes text; /* a part of its sample */
+    enum piece_kind kind;
+    uint32_t sample;
+};
+
+struct comment_style {
+    const char *open, *close; /* a `close` of "" is the end of the line */
+};
+
+struct pieces {
+    struct subject *subject;
+    const struct bytes *samples;
+    size_t sample_count;
+    VEC(struct piece) all; /* of one sample after another */
+    VEC(struct comment_style) comments;
+    bool is_quote[256];
+    bool spaced; /* a space may be put between most tokens */
+    struct buf edited;
+};
+
+/* Borrows the samples. */
+void pieces_cut(struct pieces *pieces, struct subject *subject, const struct bytes *samples,
+                size_t count);
+void pieces_free(struct pieces *pieces);
+
+/* Is the piece's sample still accepted with `text` in the piece's place, or after it? */
+bool piece_replaceable(struct pieces *pieces, const struct piece *piece, struct bytes text);
+bool piece_followable(struct pieces *pieces, const struct piece *piece, struct bytes text);
+
+/* The piece `step` places on in the same sample, or NULL. */
+const struct piece *piece_beside(const struct pieces *pieces, const struct piece *piece, int step);
+/* Equal for pieces whose neighbours look alike. */
+uint64_t piece_setting(const struct pieces *pieces, const struct piece *piece);
+
+static inline bool piece_is_space(const struct piece *piece) {
+    return piece->kind == PIECE_BLANK || piece->kind == PIECE_NEWLINE;
+}
+bool is_word_byte(uint8_t byte);
+/* Punctuation that may join its neighbours in a token: not brackets, quotes or separators. */
+bool is_operator_byte(uint8_t byte);

@@ -1,0 +1,78 @@
+#include "mine/polish/evaluate.h"
+
+#include "syntax/generate.h"
+#include "syntax/parse.h"
+
+/* After this many sentences in a row that are short or known, the language is taken as used up. */
+enum { MOST_IDLE_DRAWS = 2000 };
+
+void evaluate_draw(const harrier_grammar *grammar, struct draw_request request,
+                   struct interner *sentences) {
+    harrier_generator *generator = generator_new(grammar);
+    struct rng rng = rng_from(request.seed, 0);
+    struct buf text = {0};
+    size_t max_length =
+        max_size(request.max_length, grammar->rules.items[grammar->start].min_length);
+    size_t before = sentences->strings.count;
+    for (size_t idle = 0; sentences->strings.count - before < request.count; idle++) {
+        if (idle == MOST_IDLE_DRAWS) {
+            if (sentences->strings.count > before || !request.min_length) break;
+            idle = request.min_length = 0;
+        }
+        text.size = 0;
+        size_t known = sentences->strings.count;
+        if (generator_add(generator, &rng, grammar->start, max_length, &text) &&
+            text.size >= request.min_length && intern(sentences, buf_bytes(&text)) == known)
+            idle = 0;
+    }
+    buf_free(&text);
+    generator_free(generator);
+}
+
+static void keep_shorter(const struct bytes *inputs, size_t index, size_t *shortest) {
+    if (*shortest == SIZE_MAX || inputs[index].size < inputs[*shortest].size) *shortest = index;
+}
+
+struct precision evaluate_precision(struct subject *subject, const struct bytes *inputs,
+                                    size_t count) {
+    enum answer *answers = mem_new(count, sizeof *answers);
+    subject_ask(subject, inputs, count, answers);
+    struct precision precision = {.shortest_rejected = SIZE_MAX};
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (answers[i] == ANSWER_NONE) continue;
+        precision.judged++;
+        precision.accepted += answers[i] == ANSWER_YES;
+        precision.failed += answers[i] == ANSWER_FAILED;
+        bytes += inputs[i].size;
+        if (answers[i] == ANSWER_NO) keep_shorter(inputs, i, &precision.shortest_rejected);
+    }
+    precision.mean_length = share_of(bytes, precision.judged);
+    free(answers);
+    return precision;
+}
+
+struct precision evaluate_grammar(struct subject *subject, const harrier_grammar *grammar,
+                                  size_t count, uint64_t seed) {
+    struct interner drawn = {0};
+    evaluate_draw(grammar, (struct draw_request){count, USUAL_MIN_LENGTH, USUAL_MAX_LENGTH, seed},
+                  &drawn);
+    struct precision precision =
+        evaluate_precision(subject, drawn.strings.items, drawn.strings.count);
+    interner_free(&drawn);
+    return precision;
+}
+
+struct recall evaluate_recall(const harrier_grammar *grammar, const struct bytes *valid,
+                              size_t count) {
+    harrier_parser *parser = parser_new(grammar);
+    struct recall recall = {.shortest_missed = SIZE_MAX};
+    for (size_t i = 0; i < count; i++) {
+        if (parser_parse(parser, grammar->start, valid[i], NULL) == PARSE_ACCEPTED)
+            recall.parsed++;
+        else
+            keep_shorter(valid, i, &recall.shortest_missed);
+    }
+    parser_free(parser);
+    return recall;
+}

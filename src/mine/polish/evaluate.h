@@ -1,0 +1,44 @@
+/* How well a grammar matches a subject. */
+#pragma once
+
+#include "grammar/grammar.h"
+#include "mine/subject.h"
+
+/* Shorter inputs are valid so easily that they would flatter any grammar. */
+enum { USUAL_MIN_LENGTH = 8, USUAL_MAX_LENGTH = 4096, USUAL_DRAWS = 1000 };
+
+struct draw_request {
+    size_t count, min_length, max_length;
+    uint64_t seed;
+};
+
+/* Adds up to `count` distinct sentences of those lengths. If the grammar seems to have none that
+ * long, it gives shorter ones. */
+void evaluate_draw(const harrier_grammar *grammar, struct draw_request request,
+                   struct interner *sentences);
+
+/* Inputs that the budget left no time for are not counted. */
+struct precision {
+    size_t judged, accepted, failed; /* the last crashed or hung */
+    double mean_length;
+    size_t shortest_rejected; /* an index into the inputs, or SIZE_MAX */
+};
+
+struct precision evaluate_precision(struct subject *subject, const struct bytes *inputs,
+                                    size_t count);
+/* Both of the above, with the usual lengths. `shortest_rejected` means nothing. */
+struct precision evaluate_grammar(struct subject *subject, const harrier_grammar *grammar,
+                                  size_t count, uint64_t seed);
+
+struct recall {
+    size_t parsed;
+    size_t shortest_missed; /* an index into the inputs, or SIZE_MAX */
+};
+
+struct recall evaluate_recall(const harrier_grammar *grammar, const struct bytes *valid,
+                              size_t count);
+
+/* 0 if `whole` is. */
+static inline double share_of(size_t part, size_t whole) {
+    return whole ? (double)part / (double)whole : 0;
+}

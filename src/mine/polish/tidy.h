@@ -1,0 +1,10 @@
+/* A learned grammar, rewritten for people to read. */
+#pragma once
+
+#include "grammar/grammar.h"
+
+/* A new grammar of the same language, which has no lexer. Dead rules go, equal ones become one,
+ * groups and trivial rules are inlined, recursion at either end becomes repetition, and
+ * alternatives are factored into ? and classes. Named rules keep their names, and a rule with
+ * unequal weights keeps its alternatives. Groups may be recursive. NULL on failure. */
+harrier_grammar *tidy_grammar(const harrier_grammar *grammar, harrier_error *err);

@@ -1,0 +1,376 @@
+#include "mine/polish/token.h"
+
+#include <ctype.h>
+
+#include "base/rng.h"
+#include "mine/polish/automaton.h"
+
+enum {
+    MOST_SUFFIXES = 40,  /* each is a bit of a row, and a query for every transition */
+    CHECKS = 150,        /* random members put to the subject for each automaton */
+    TOLERATED = 2,       /* of those; keywords and the like are not worth the states */
+    LONGEST_CHECK = 24,  /* letters */
+    OPENNESS_PROBES = 8, /* examples that are altered to see whether others exist */
+    MOST_QUERIES = 20000 /* for one token, so that a tangled one leaves time for the rest */
+};
+
+enum shape { SHAPE_WORD, SHAPE_NUMBER, SHAPE_QUOTED, SHAPE_OTHER };
+
+/* What is known of a prefix: bit i says that it makes a member with suffix i. */
+typedef uint64_t row;
+
+struct learner {
+    struct subject *subject;
+    uint64_t last_run; /* the subject's count of runs at which to stop */
+    const struct token_request *request;
+    enum shape shape;
+    bool first[LETTER_COUNT], later[LETTER_COUNT]; /* the letters to try */
+    struct interner suffixes;
+    struct automaton automaton;
+    struct buf access[MOST_STATES]; /* a text that reaches each state */
+    row rows[MOST_STATES];
+    struct buf input, text;
+};
+
+static bool spent(const struct learner *learner) {
+    return subject_spent(learner->subject) ||
+           subject_counts(learner->subject).runs >= learner->last_run;
+}
+
+static bool is_member(struct learner *learner, struct bytes start, struct bytes end) {
+    if ((!start.size && !end.size) || spent(learner)) return false;
+    for (size_t i = 0; i < learner->request->context_count; i++) {
+        buf_set(&learner->input, learner->request->contexts[i].prefix);
+        buf_add(&learner->input, start);
+        buf_add(&learner->input, end);
+        buf_add(&learner->input, learner->request->contexts[i].suffix);
+        if (!subject_accepts(learner->subject, buf_bytes(&learner->input))) return false;
+    }
+    return true;
+}
+
+static bool is_whole_member(struct learner *learner, struct bytes text) {
+    return is_member(learner, text, bytes_of(""));
+}
+
+/* What to try */
+
+static bool is_in(const char *set, unsigned byte) { return byte && strchr(set, (int)byte); }
+
+static enum shape shape_of(struct bytes text) {
+    if (!text.size) return SHAPE_OTHER;
+    uint8_t first = text.data[0];
+    if (text.size > 1 && is_in("\"'`", first) && text.data[text.size - 1] == first)
+        return SHAPE_QUOTED;
+    if (isdigit(first) || (text.size > 1 && is_in("+-.", first) && isdigit(text.data[1])))
+        return SHAPE_NUMBER;
+    return isalpha(first) || first == '_' ? SHAPE_WORD : SHAPE_OTHER;
+}
+
+static enum shape common_shape(const struct token_request *request) {
+    for (size_t i = 1; i < request->example_count; i++)
+        if (shape_of(request->examples[i]) != shape_of(request->examples[0])) return SHAPE_OTHER;
+    return shape_of(request->examples[0]);
+}
+
+static void allow_seen_letters(struct learner *learner) {
+    for (size_t i = 0; i < learner->request->example_count; i++) {
+        struct bytes example = learner->request->examples[i];
+        for (size_t at = 0; at < example.size; at++) {
+            bool *allowed = at ? learner->later : learner->first;
+            allowed[letter_of(example.data[at])] = true;
+            allowed[LETTER_UTF8] |= example.data[at] >= 0x80;
+        }
+    }
+}
+
+/* Whether all examples begin with a mark of their kind, as in $name or #comment. */
+static bool has_sigil(const struct token_request *request) {
+    for (size_t i = 0; i < request->example_count; i++) {
+        struct bytes example = request->examples[i];
+        if (!example.size || !ispunct(example.data[0]) ||
+            example.data[0] != request->examples[0].data[0])
+            return false;
+    }
+    return true;
+}
+
+static void allow_unseen_letters(struct learner *learner) {
+    const struct token_request *request = learner->request;
+    bool sigil = has_sigil(request);
+    for (unsigned letter = 0; letter < LETTER_COUNT; letter++) {
+        bool ascii = letter < LETTER_CONTROL;
+        bool printable = ascii && (isprint((int)letter) || is_in("\t\n\r", letter));
+        if (request->printable && !printable) continue;
+        bool free = !ascii || !class_has(&request->foreign, letter);
+        bool alphabetic = ascii && isalpha((int)letter), digit = ascii && isdigit((int)letter);
+        /* C programs often stop at a NUL, and so accept anything after one. */
+        if (letter == 0 && learner->shape != SHAPE_QUOTED) continue;
+        switch (learner->shape) {
+        case SHAPE_QUOTED: learner->later[letter] = true; break;
+        case SHAPE_NUMBER:
+            learner->first[letter] |= free && (digit || is_in("+-.", letter));
+            learner->later[letter] |=
+                (free && (digit || alphabetic || is_in("._", letter))) || is_in("+-", letter);
+            break;
+        case SHAPE_WORD:
+            learner->first[letter] |= free && (alphabetic || is_in("_$", letter));
+            learner->later[letter] |= free;
+            break;
+        case SHAPE_OTHER:
+            learner->first[letter] |= free && !sigil;
+            learner->later[letter] |= free;
+            break;
+        }
+    }
+}
+
+/* Keeps the learner inside one token: "1+1" is a sum, and a string ends at its quote. */
+static bool may_follow(const struct learner *learner, size_t state, unsigned letter) {
+    struct bytes before = buf_bytes(&learner->access[state]);
+    if (!before.size) return learner->first[letter];
+    uint8_t last = before.data[before.size - 1];
+    if (learner->shape == SHAPE_QUOTED && learner->rows[state] & 1 && letter != last) return false;
+    if (learner->shape == SHAPE_NUMBER && is_in("+-", letter) && !is_in("eEpP", last) &&
+        class_has(&learner->request->foreign, letter))
+        return false;
+    return learner->later[letter];
+}
+
+static void add_suffixes_of(struct learner *learner, struct bytes text) {
+    for (size_t start = text.size; start-- > 0;)
+        intern(&learner->suffixes, bytes_slice(text, start, text.size));
+}
+
+/* Endings that find what the examples lack: fractions, exponents and escapes. */
+static void seed_suffixes(struct learner *learner) {
+    intern(&learner->suffixes, bytes_of(""));
+    if (learner->shape == SHAPE_NUMBER) add_suffixes_of(learner, bytes_of("1"));
+    if (learner->shape != SHAPE_QUOTED) return;
+    uint8_t quote = learner->request->examples[0].data[0];
+    add_suffixes_of(learner, bytes_at((uint8_t[]){'n', quote}, 2));
+    add_suffixes_of(learner, bytes_at((uint8_t[]){'1', '1', '1', '1', quote}, 5));
+}
+
+/* The observation table */
+
+static row row_of(struct learner *learner, struct bytes prefix) {
+    row bits = 0;
+    for (size_t i = 0; i < learner->suffixes.strings.count; i++)
+        bits |= (row)is_member(learner, prefix, learner->suffixes.strings.items[i]) << i;
+    return bits;
+}
+
+/* 0 unless all the texts of the letter agree. Leaves the first in `text`. */
+static row row_after(struct learner *learner, size_t state, unsigned letter) {
+    row agreed = 0;
+    uint8_t storage;
+    for (size_t which = 0; letter_text(letter, which, &storage).size; which++) {
+        buf_set(&learner->text, buf_bytes(&learner->access[state]));
+        buf_add(&learner->text, letter_text(letter, which, &storage));
+        row bits = row_of(learner, buf_bytes(&learner->text));
+        if (!bits || (which && bits != agreed)) return 0;
+        agreed = bits;
+    }
+    buf_set(&learner->text, buf_bytes(&learner->access[state]));
+    buf_add(&learner->text, letter_text(letter, 0, &storage));
+    return agreed;
+}
+
+/* NO_STATE if there is no room for another. */
+static uint8_t state_with_row(struct learner *learner, row bits, struct bytes access) {
+    struct automaton *automaton = &learner->automaton;
+    /* The start is never entered again: its letters are not those of the others. */
+    for (size_t state = 1; state < automaton->state_count; state++)
+        if (learner->rows[state] == bits) return (uint8_t)state;
+    if (automaton->state_count == MOST_STATES) return NO_STATE;
+    size_t state = automaton->state_count++;
+    learner->rows[state] = bits;
+    automaton->accepts[state] = bits & 1;
+    buf_set(&learner->access[state], access);
+    return (uint8_t)state;
+}
+
+/* A state is reached by the first letter that leads there, so begin with those that start no
+ * keyword and are no special number. */
+static unsigned letter_in_order(unsigned position) {
+    static const uint8_t plain[] = {'q', '1', 'e'};
+    if (position < COUNT_OF(plain)) return plain[position];
+    for (unsigned i = 0; i < COUNT_OF(plain); i++)
+        if (position == plain[i]) return i;
+    return position;
+}
+
+/* False if the budget was spent or the states ran out. */
+static bool build_automaton(struct learner *learner) {
+    struct automaton *automaton = &learner->automaton;
+    automaton->state_count = 0;
+    memset(automaton->next, NO_STATE, sizeof automaton->next);
+    state_with_row(learner, 0, bytes_of(""));
+    for (size_t state = 0; state < automaton->state_count; state++) {
+        uint8_t *next = automaton->next[state];
+        for (unsigned position = 0; position < LETTER_COUNT; position++) {
+            unsigned letter = letter_in_order(position);
+            if (!may_follow(learner, state, letter)) continue;
+            if (letter == LETTER_UTF8 && next[LETTER_HIGH] != NO_STATE) continue;
+            row bits = row_after(learner, state, letter);
+            if (!bits) continue;
+            next[letter] = state_with_row(learner, bits, buf_bytes(&learner->text));
+            if (next[letter] == NO_STATE) return false;
+        }
+    }
+    return !spent(learner);
+}
+
+/* Finds where putting a state's own text in place of a prefix changes the verdict: what follows
+ * tells two states apart (Rivest and Schapire). False if that is nothing new. */
+static bool learn_from_mistake(struct learner *learner, struct bytes text, bool verdict) {
+    size_t known = learner->suffixes.strings.count;
+    uint8_t state = 0;
+    while (text.size && known < MOST_SUFFIXES) {
+        if (!may_follow(learner, state, letter_of(text.data[0])) && text.data[0] < 0x80) break;
+        state = automaton_step(&learner->automaton, state, &text);
+        bool says =
+            state != NO_STATE && is_member(learner, buf_bytes(&learner->access[state]), text);
+        if (says != verdict) return intern(&learner->suffixes, text) == known;
+        if (state == NO_STATE) break;
+    }
+    return false;
+}
+
+/* Checking an automaton */
+
+/* Picks the next state before the letter, so that rare paths such as escapes are taken. */
+static bool random_member(const struct automaton *automaton, struct rng *rng, struct buf *out) {
+    out->size = 0;
+    uint8_t state = 0, storage;
+    for (size_t length = 0; length < LONGEST_CHECK; length++) {
+        if (automaton->accepts[state] && rng_one_in(rng, 3)) break;
+        size_t letters_to[MOST_STATES] = {0}, targets = 0;
+        unsigned letter_to[MOST_STATES] = {0};
+        uint8_t target = NO_STATE;
+        for (unsigned letter = 0; letter < LETTER_COUNT; letter++) {
+            uint8_t next = automaton->next[state][letter];
+            if (next == NO_STATE) continue;
+            if (!letters_to[next] && rng_one_in(rng, ++targets)) target = next;
+            if (rng_one_in(rng, ++letters_to[next])) letter_to[next] = letter;
+        }
+        if (target == NO_STATE) break;
+        buf_add(out, letter_text(letter_to[target], 0, &storage));
+        state = target;
+    }
+    return automaton->accepts[state];
+}
+
+static bool learn_from_examples(struct learner *learner) {
+    for (size_t i = 0; i < learner->request->example_count; i++) {
+        struct bytes example = learner->request->examples[i];
+        if (!automaton_accepts(&learner->automaton, example) && is_whole_member(learner, example) &&
+            learn_from_mistake(learner, example, true))
+            return true;
+    }
+    return false;
+}
+
+/* Returns how many random members were rejected, and leaves the shortest in `worst`. */
+static size_t count_mistakes(struct learner *learner, struct buf *worst) {
+    struct rng rng = rng_from(learner->automaton.state_count, learner->suffixes.strings.count);
+    size_t mistakes = 0;
+    for (size_t i = 0; i < CHECKS; i++) {
+        if (!random_member(&learner->automaton, &rng, &learner->text)) continue;
+        struct bytes text = buf_bytes(&learner->text);
+        if (is_whole_member(learner, text)) continue;
+        if (!mistakes++ || text.size < worst->size) buf_set(worst, text);
+    }
+    return mistakes;
+}
+
+/* Leaves in `best` the last automaton that made few mistakes, if there was one. */
+static void learn(struct learner *learner, struct automaton *best) {
+    struct buf worst = {0};
+    size_t fewest = CHECKS / 4;
+    while (build_automaton(learner)) {
+        size_t mistakes = count_mistakes(learner, &worst);
+        if (spent(learner)) break;
+        if (mistakes <= fewest) {
+            *best = learner->automaton;
+            fewest = max_size(mistakes, TOLERATED);
+        }
+        if (learn_from_examples(learner)) continue;
+        if (mistakes <= TOLERATED || !learn_from_mistake(learner, buf_bytes(&worst), false)) break;
+    }
+    buf_free(&worst);
+}
+
+/* Keywords */
+
+/* Whether a word has relatives beyond the examples. If not, probing letters would be wasted. */
+static bool has_other_words(struct learner *learner) {
+    const struct token_request *request = learner->request;
+    for (size_t i = 0; i < min_size(request->example_count, OPENNESS_PROBES); i++) {
+        struct bytes example = request->examples[i];
+        struct bytes stem = bytes_slice(example, 0, example.size - 1);
+        uint8_t last = example.data[stem.size];
+        uint8_t neighbour = (uint8_t)(is_in("zZ9", last) ? last - 1 : last + 1);
+        if (is_member(learner, example, bytes_at(&last, 1)) ||
+            is_member(learner, stem, bytes_at(&neighbour, 1)))
+            return true;
+    }
+    return false;
+}
+
+/* The word, in either case if the subject does not mind. */
+static uint32_t keyword_expression(struct learner *learner, struct expressions *pool,
+                                   struct bytes word) {
+    for (size_t parity = 0; parity < min_size(word.size, 2); parity++) {
+        buf_set(&learner->text, word);
+        for (size_t at = parity; at < word.size; at += 2)
+            if (isalpha(word.data[at])) learner->text.data[at] ^= 'a' ^ 'A';
+        if (!is_whole_member(learner, buf_bytes(&learner->text)))
+            return expression_text(pool, word);
+    }
+    uint32_t whole = EMPTY;
+    for (size_t at = 0; at < word.size; at++) {
+        struct byte_class cases = {0};
+        class_add(&cases, (unsigned)tolower(word.data[at]));
+        class_add(&cases, (unsigned)toupper(word.data[at]));
+        whole = expression_then(pool, whole, expression_class(pool, &cases));
+    }
+    return whole;
+}
+
+void token_widen(struct subject *subject, const struct token_request *request,
+                 struct builder *builder, struct symbol rule) {
+    struct learner learner = {subject, subject_counts(subject).runs + MOST_QUERIES, request,
+                              .shape = common_shape(request)};
+    struct automaton best = {0};
+    bool keywords = learner.shape == SHAPE_WORD && !has_other_words(&learner);
+    if (!keywords) {
+        /* The examples' own letters come first, so that a short budget still gives something. */
+        seed_suffixes(&learner);
+        allow_seen_letters(&learner);
+        learn(&learner, &best);
+        allow_unseen_letters(&learner);
+        learn(&learner, &best);
+    }
+
+    struct expressions pool;
+    expressions_init(&pool);
+    u32_vec branches = {0};
+    vec_push(&branches, automaton_expression(&best, &pool));
+    for (size_t i = 0; i < request->example_count; i++) {
+        struct bytes example = request->examples[i];
+        if (branches.items[0] != NEVER && automaton_accepts(&best, example)) continue;
+        vec_push(&branches, keywords ? keyword_expression(&learner, &pool, example)
+                                     : expression_text(&pool, example));
+    }
+    expression_write_rule(&(struct expression_writer){&pool, builder, rule, NULL}, rule,
+                          expression_choice(&pool, branches.items, branches.count), 1);
+
+    vec_free(&branches);
+    expressions_free(&pool);
+    for (size_t state = 0; state < MOST_STATES; state++) buf_free(&learner.access[state]);
+    interner_free(&learner.suffixes);
+    buf_free(&learner.input);
+    buf_free(&learner.text);
+}

@@ -1,0 +1,28 @@
+/* Widens a token from examples by probing: learns the smallest automaton that agrees with the
+ * subject's verdicts (Angluin's L*), and writes it with classes and repetition. */
+#pragma once
+
+#include "grammar/builder.h"
+#include "mine/subject.h"
+
+/* The text around a token in an accepted input. */
+struct token_context {
+    struct bytes prefix, suffix;
+};
+
+struct token_request {
+    /* A text belongs to the token if it is accepted in all of these. Two or three that differ keep
+     * out what is really several tokens. Short ones are cheaper. */
+    const struct token_context *contexts;
+    size_t context_count;
+    const struct bytes *examples; /* at least one; the result includes them all */
+    size_t example_count;
+    /* Bytes that end the token or mean something else, such as operators. They are tried only
+     * between quotes, or if an example has them. */
+    struct byte_class foreign;
+    bool printable; /* try only printable ASCII, tabs and line ends */
+};
+
+/* Gives `rule` its alternatives. If the budget is spent first, they are the best so far. */
+void token_widen(struct subject *subject, const struct token_request *request,
+                 struct builder *builder, struct symbol rule);

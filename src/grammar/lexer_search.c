@@ -1,7 +1,7 @@
 #include "grammar/lexer_search.h"
 
-/* Several times what a lexer of thousands of keywords needs. */
-enum { VISIT_LIMIT = 100000, SEARCH_SIZE_LIMIT = 24 << 20 };
+/* Showing that a rule never wins can take every state. So many with no new text are enough. */
+enum { PATIENCE = 2000, SEARCH_SIZE_LIMIT = 24 << 20 };
 /* Deeper recursion makes ever more states, and shows nothing new in any real lexer. */
 enum { RECURSION_LIMIT = 2 };
 
@@ -13,12 +13,14 @@ struct walk {
     struct lexer_search search;
     struct search_result *found;
     VEC(struct visit) visits;
+    uint32_t last_find; /* a visit */
     struct table seen;
     uint64_t *useful; /* a bit for each class */
 };
 
 static void record(struct walk *walk, uint32_t rule, uint32_t visit) {
     if (rule == NONE || walk->found[rule].text.data) return;
+    walk->last_find = visit;
     u32_vec path = {0};
     struct buf text = {0};
     for (; visit; visit = walk->visits.items[visit].parent)
@@ -60,7 +62,7 @@ static void explore(struct walk *walk) {
     for (uint32_t at = 0; at < walk->visits.count; at++) {
         uint32_t state = walk->visits.items[at].state;
         struct lexer_threads threads = automaton_threads(automaton, state);
-        if (at > VISIT_LIMIT || automaton->size > size_limit ||
+        if (at > walk->last_find + PATIENCE || automaton->size > size_limit ||
             recurses_deeply(automaton, threads)) {
             vec_each (thread, &threads) walk->found[thread->rule].unsettled = true;
             continue;

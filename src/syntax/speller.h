@@ -11,14 +11,8 @@ struct speller;
 
 enum spacing {
     SPACING_TIGHT,  /* a separator only where one is needed */
-    SPACING_SPACED, /* a blank between tokens, where the lexer allows one */
+    SPACING_SPACED, /* a space between tokens, where the lexer allows one */
     SPACING_VARIED  /* nothing, blanks or comments, by chance */
-};
-
-/* A zeroed one gives the shortest, plainest text. */
-struct spelling_style {
-    enum spacing spacing;
-    const struct byte_class *avoid; /* bytes that the speller must not choose; may be NULL */
 };
 
 /* Borrows the lexer. */
@@ -26,19 +20,15 @@ struct speller *speller_new(const struct lexer *lexer);
 void speller_free(struct speller *speller);
 
 /* Begins an empty text. `rng` is borrowed until the next start. */
-void speller_start(struct speller *speller, struct rng *rng, struct spelling_style style);
+void speller_start(struct speller *speller, struct rng *rng, enum spacing spacing);
 
-/* Each of the next five is false, with nothing changed, if what it adds cannot come here. */
+/* Each of the next three is false, with nothing changed, if what it adds cannot come here. */
 
-/* Adds a token, after a separator if need be. Its text may be up to `spare` bytes longer than the
- * shortest. After TOKEN_EOF nothing else can be added. */
+/* Adds a token, after a separator if need be. Its text may be some `spare` characters longer than
+ * the shortest. After TOKEN_EOF no other can be added. */
 bool speller_add(struct speller *speller, uint32_t type, size_t spare);
-/* Adds a token with this very text, after a separator if need be. */
-bool speller_add_token(struct speller *speller, uint32_t type, struct bytes text);
 /* Adds text that is whole tokens and skipped text, after a separator if need be. */
 bool speller_add_text(struct speller *speller, struct bytes text);
-/* Adds a separator. */
-bool speller_add_gap(struct speller *speller);
 /* Ends the text, which may take a last separator. */
 bool speller_finish(struct speller *speller);
 
@@ -49,9 +39,9 @@ const token_vec *speller_tokens(const struct speller *speller);
 /* A moment to come back to. Going back forgets the marks made after it. */
 struct spelling_mark {
     uint32_t size, token_count;
-    uint32_t situation;            /* the lexer's modes, and whether a token is half made */
-    uint32_t token_start;          /* of the half-made token */
-    uint32_t first_run, run_count; /* matches that could still grow */
+    uint32_t situation;            /* as in grammar/lexer_automaton.h */
+    uint32_t token_start;          /* of the token that `more` has begun */
+    uint32_t first_run, run_count; /* the earlier matches that could still grow */
     bool ended;
 };
 

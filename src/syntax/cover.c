@@ -3,7 +3,6 @@
 #include "syntax/cover.h"
 
 #include "grammar/analysis.h"
-#include "syntax/pending.h"
 #include "syntax/token_generate.h"
 
 struct pending {

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "syntax/generator/openings.h"
-#include "syntax/pending.h"
 #include "syntax/token_generate.h"
 
 enum {

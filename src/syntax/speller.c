@@ -59,9 +59,13 @@ void speller_free(struct speller *speller) {
     free(speller);
 }
 
-struct bytes speller_text(const struct speller *speller) { return buf_bytes(&speller->text); }
+struct bytes speller_text(const struct speller *speller) {
+    return buf_bytes(&speller->text);
+}
 const token_vec *speller_tokens(const struct speller *speller) { return &speller->tokens; }
-struct spelling_mark speller_mark(const struct speller *speller) { return speller->now; }
+struct spelling_mark speller_mark(const struct speller *speller) {
+    return speller->now;
+}
 
 void speller_rewind(struct speller *speller, struct spelling_mark mark) {
     speller->now = mark;
@@ -165,7 +169,8 @@ static struct piece sample_piece(struct speller *speller, const struct lexer_rul
                                  size_t spare) {
     struct piece piece;
     for (unsigned tries = 0; tries < SAMPLING_TRIES; tries++) {
-        if (!token_texts_sample(&speller->texts, speller->rng, rule, spare, &speller->sample)) break;
+        if (!token_texts_sample(&speller->texts, speller->rng, rule, spare, &speller->sample))
+            break;
         piece = piece_of(speller, buf_bytes(&speller->sample), false);
         if (piece.rule == rule && piece.text.size) return piece;
     }

@@ -8,19 +8,21 @@
 #include "syntax/token_plan.h"
 
 enum {
-    ATTEMPTS = 24,        /* from the start, before it gives up */
-    LEAST_AIM = 48,       /* bytes */
-    LEAST_SHARE = 40,     /* enough for a statement in most languages */
-    LEAF_SPARE = 24,      /* for what cannot grow, even once the aim is reached */
-    MOST_SPARE = 96,      /* for the text of one token */
-    IDLE_LIMIT = 400,     /* expansions with no token, after which a recursion must end */
-    FAILURE_LIMIT = 160,  /* for one attempt, and one more for each byte that it aims at */
-    STREAK_LIMIT = 60,    /* failures with no progress */
-    GROWTH_FAVOUR = 6,    /* for what can grow, where nothing else is left that could */
-    EARLY_END_ODDS = 12,  /* of considering an EOF before the aim is reached */
+    ATTEMPTS = 24,       /* from the start, before it gives up */
+    LEAST_AIM = 48,      /* bytes */
+    LEAST_SHARE = 40,    /* enough for a statement in most languages */
+    LEAF_SPARE = 24,     /* for what cannot grow, even once the aim is reached */
+    MOST_SPARE = 96,     /* for the text of one token */
+    IDLE_LIMIT = 400,    /* expansions with no token, after which a recursion must end */
+    FAILURE_LIMIT = 160, /* for one attempt, and one more for each byte that it aims at */
+    STREAK_LIMIT = 60,   /* failures with no progress */
+    GROWTH_FAVOUR = 6,   /* for what can grow, where nothing else is left that could */
+    EARLY_END_ODDS = 12, /* of considering an EOF before the aim is reached */
+    OPENING_TOKENS = 3,  /* a text should seldom stop with fewer */
     TOKEN_SET_TRIES = 4,
     /* Chances in a hundred, of taking what is optional. */
-    EAGER_CHANCE = 88,
+    OPENING_CHANCE = 99,
+    EAGER_CHANCE = 92,
     OUTERMOST_CHANCE = 65,
     FINITE_CHANCE = 50,
     LEAST_CHANCE = 15,
@@ -35,9 +37,9 @@ struct task {
     uint32_t reserved; /* the cost of all the tasks below */
     uint32_t route;    /* how many steps of the route are left to take from here */
     uint8_t growth_below;
-    bool shares;  /* with what follows it, so it takes only some of what is left */
-    bool again;   /* a loop that has begun, and may go round again */
-    bool nested;  /* in a loop */
+    bool shares; /* with what follows it, so it takes only some of what is left */
+    bool again;  /* a loop that has begun, and may go round again */
+    bool nested; /* in a loop */
 };
 
 struct choice {
@@ -200,11 +202,13 @@ static bool takes_optional(struct token_generator *generator, const struct turn 
                            const struct rule *rule) {
     struct outlook outlook = generator->plan.rules[turn->task.symbol.index];
     size_t chance = generator->chance;
+    bool opening = turn->mark.token_count < OPENING_TOKENS && !generator->streak;
     if (turn->eager)
-        chance = EAGER_CHANCE;
+        chance = opening ? OPENING_CHANCE : EAGER_CHANCE;
     else if (!outlook.growth || generator->streak)
         chance = FINITE_CHANCE;
-    else if (!turn->task.nested && outlook.growth == GROWTH_RECURSIVE && rule_is_loop(rule))
+    else if (outlook.growth == GROWTH_RECURSIVE &&
+             (rule_is_loop(rule) ? !turn->task.nested : opening))
         chance = OUTERMOST_CHANCE;
     const struct alternative *both = &generator->grammar->alternatives.items[rule->first];
     size_t taking = chance * both[1].weight, leaving = (100 - chance) * both[0].weight;
@@ -304,7 +308,8 @@ static bool spell(struct token_generator *generator, const struct turn *turn) {
 static bool step(struct token_generator *generator) {
     struct turn turn = begin_turn(generator);
     bool is_rule = turn.task.symbol.kind == SYMBOL_RULE;
-    const struct rule *rule = is_rule ? &generator->grammar->rules.items[turn.task.symbol.index] : NULL;
+    const struct rule *rule =
+        is_rule ? &generator->grammar->rules.items[turn.task.symbol.index] : NULL;
     if (!rule || rule->count > 1)
         vec_push(&generator->choices,
                  (struct choice){generator->top, (uint32_t)generator->tasks.count,
@@ -326,8 +331,10 @@ static bool go_back(struct token_generator *generator) {
     size_t reached = speller_tokens(generator->speller)->count;
     if (!generator->streak || reached > generator->furthest) generator->furthest = reached;
     if (++generator->streak > STREAK_LIMIT || !generator->choices.count) return false;
-    size_t bits = rng_between(generator->rng, 1, min_size(2 + generator->streak / 3, LONGEST_JUMP_BITS));
-    size_t jump = min_size(rng_between(generator->rng, 2, (size_t)1 << bits), generator->choices.count);
+    size_t bits =
+        rng_between(generator->rng, 1, min_size(2 + generator->streak / 3, LONGEST_JUMP_BITS));
+    size_t jump =
+        min_size(rng_between(generator->rng, 2, (size_t)1 << bits), generator->choices.count);
     generator->choices.count -= jump;
     struct choice choice = generator->choices.items[generator->choices.count];
     generator->top = choice.task;
@@ -382,8 +389,8 @@ static bool attempt(struct token_generator *generator, uint32_t rule, unsigned n
     enum { ROOMY_ATTEMPTS = 2 };
     struct rng *rng = generator->rng;
     size_t least = LEAST_AIM + (size_t)generator->plan.rules[rule].cost;
-    generator->aim = generator->used ? generator->max_length / 2
-                                     : pick_aim(rng, least, generator->max_length);
+    generator->aim =
+        generator->used ? generator->max_length / 2 : pick_aim(rng, least, generator->max_length);
     generator->aim >>= number / 2;
     speller_start(generator->speller, rng,
                   number < ROOMY_ATTEMPTS ? pick_spacing(rng) : SPACING_TIGHT);
@@ -419,7 +426,8 @@ bool token_generator_cover(struct token_generator *generator, struct rng *rng, u
     bool found = false;
     for (unsigned number = 0; number < ATTEMPTS && !found; number++) {
         unsigned detours = number % 2 ? number : 0;
-        if (!token_plan_route(&generator->plan, rng, alternative, detours, &generator->route)) break;
+        if (!token_plan_route(&generator->plan, rng, alternative, detours, &generator->route))
+            break;
         found = attempt(generator, generator->grammar->start, number, out);
         if (!found) forget_uses(generator, 0);
     }

@@ -1,7 +1,5 @@
 #include "syntax/token_plan.h"
 
-#include "base/heap.h"
-
 static bool has_eof(const harrier_grammar *grammar, const struct alternative *alternative) {
     for (uint32_t i = 0; i < alternative->count; i++) {
         if (alternative->symbols[i].kind != SYMBOL_TOKENS) continue;
@@ -112,55 +110,27 @@ void token_plan_free(struct token_plan *plan) {
     free(plan->token_costs);
     free(plan->cheapest);
     free(plan->weighed);
-    free(plan->reached_by);
+    free(plan->contexts);
     lengths_free(&plan->least);
     mentions_free(&plan->mentions);
 }
 
-/* Dijkstra's algorithm. The heap has alternatives, by the length of a sentence that uses them. */
-static void find_contexts(struct token_plan *plan) {
-    const harrier_grammar *grammar = plan->grammar;
-    plan->reached_by = mem_new(grammar->rules.count, sizeof *plan->reached_by);
-    memset(plan->reached_by, 0xff, grammar->rules.count * sizeof *plan->reached_by);
-    struct symbol start = symbol_of(SYMBOL_RULE, grammar->start);
-    struct alternative root = {.symbols = &start, .count = 1};
-    min_heap heap = {0};
-    uint32_t root_index = (uint32_t)grammar->alternatives.count;
-    min_heap_push(&heap, plan->least.of_rule[grammar->start], root_index);
-    while (heap.count) {
-        struct heap_entry entry = min_heap_pop(&heap);
-        const struct alternative *user =
-            entry.value == root_index ? &root : &grammar->alternatives.items[entry.value];
-        for (uint32_t at = 0; at < user->count; at++) {
-            uint32_t index = user->symbols[at].index;
-            if (user->symbols[at].kind != SYMBOL_RULE || plan->reached_by[index] != NONE) continue;
-            plan->reached_by[index] = entry.value;
-            const struct rule *rule = &grammar->rules.items[index];
-            uint64_t around = entry.key - min_size(entry.key, plan->least.of_rule[index]);
-            for (uint32_t i = rule->first; i < rule->first + rule->count; i++)
-                if (plan->least.of_alternative[i] != NEVER_ENDS)
-                    min_heap_push(&heap, around + plan->least.of_alternative[i], i);
-        }
-    }
-    vec_free(&heap);
-}
-
 static bool is_usable(const struct token_plan *plan, uint32_t alternative) {
     return plan->alternatives[alternative].cost != NEVER_ENDS &&
-           plan->reached_by[plan->grammar->alternatives.items[alternative].rule] != NONE;
+           plan->contexts[plan->grammar->alternatives.items[alternative].rule].around != NEVER_ENDS;
 }
 
 bool token_plan_route(struct token_plan *plan, struct rng *rng, uint32_t goal, unsigned detours,
                       u32_vec *route) {
     const harrier_grammar *grammar = plan->grammar;
-    if (!plan->reached_by) find_contexts(plan);
+    if (!plan->contexts) plan->contexts = routes_find(grammar, &plan->least);
     route->count = 0;
     if (!is_usable(plan, goal)) return false;
     for (uint32_t step = goal;;) {
         vec_push(route, step);
         uint32_t rule = grammar->alternatives.items[step].rule;
         if (rule == grammar->start) return true;
-        step = plan->reached_by[rule];
+        step = plan->contexts[rule].alternative;
         if (route->count > detours) continue;
         uint32_t first = plan->mentions.first[rule], count = plan->mentions.first[rule + 1] - first;
         uint32_t other = plan->mentions.alternatives[first + rng_below(rng, count)];

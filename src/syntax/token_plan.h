@@ -1,4 +1,5 @@
-/* What the token generator knows of a grammar beforehand. Alternatives of weight 0 count as dead. */
+/* What the token generator knows of a grammar beforehand. Alternatives of weight 0 count as dead.
+ */
 #pragma once
 
 #include "base/rng.h"
@@ -22,10 +23,7 @@ struct token_plan {
     bool *weighed;         /* for each rule: do its weights differ? */
     struct lengths least;  /* where EOF may come anywhere */
     struct mentions mentions;
-
-    /* For each rule, the alternative through which the start rule reaches it with the least text
-     * around it. NULL until a route is asked for. */
-    uint32_t *reached_by;
+    struct route *contexts; /* NULL until a route is asked for */
 };
 
 void token_plan_init(struct token_plan *plan, const harrier_grammar *grammar);

@@ -19,3 +19,15 @@ void tree_keep_named(const harrier_grammar *grammar, node_vec *tree) {
     tree->count = kept_before[tree->count];
     free(kept_before);
 }
+
+const struct symbol *node_repeated(const harrier_grammar *grammar, const struct node *node) {
+    if (node->rule >= grammar->rules.count) return NULL;
+    const struct rule *rule = &grammar->rules.items[node->rule];
+    if (rule->form != RULE_STAR && rule->form != RULE_PLUS) return NULL;
+    return &grammar->alternatives.items[rule->first + 1].symbols[1];
+}
+
+size_t repeated_width(const harrier_grammar *grammar, struct symbol item) {
+    return item.kind == SYMBOL_LITERAL ? grammar_literal(grammar, item).size
+                                       : item.kind == SYMBOL_CLASS;
+}

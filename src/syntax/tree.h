@@ -25,3 +25,10 @@ struct parsed {
 const char *node_name(const harrier_grammar *grammar, const struct node *node);
 /* Drops the nodes without a name. Their children take their places. */
 void tree_keep_named(const harrier_grammar *grammar, node_vec *tree);
+
+static inline size_t node_length(const struct node *node) { return node->end - node->start; }
+
+/* The x of a node that is an x* or an x+; NULL for any other. */
+const struct symbol *node_repeated(const harrier_grammar *grammar, const struct node *node);
+/* The bytes in each such x if it is a literal or a class, which have no nodes; otherwise 0. */
+size_t repeated_width(const harrier_grammar *grammar, struct symbol item);

@@ -1,0 +1,128 @@
+#include "syntax/mutation/edit.h"
+
+#include "grammar/lexer.h"
+
+enum {
+    MOST_RIVALS = 3,
+    /* Parsers limit nesting, locals and constants to some 60, 200, 256 or 1,000. */
+    MOST_REPEATS = 1100,
+    MANY_REPEATS_ODDS = 24,
+    SOME_REPEATS = 70,
+    SOME_REPEATS_ODDS = 10,
+    FEW_REPEATS = 3,
+    /* New text gets from 4 to 256 spare bytes. Small mutants run fast, and show what mattered. */
+    LEAST_SPARE = 4,
+    SPARE_DOUBLINGS = 7
+};
+
+static double richness(const struct edit *edit, const struct node *node) {
+    return is_token(edit, node) ? 1 : edit->mutator->odds.work_of_rule[node->rule];
+}
+
+const struct node *pick_node(struct edit *edit, const struct parsed *from) {
+    const struct node *best = &from->nodes[rng_below(edit->rng, from->node_count)];
+    for (size_t rivals = rng_below(edit->rng, MOST_RIVALS + 1); rivals--;) {
+        const struct node *rival = &from->nodes[rng_below(edit->rng, from->node_count)];
+        if (richness(edit, rival) > richness(edit, best)) best = rival;
+    }
+    return best;
+}
+
+const struct node *find_node(struct edit *edit, const struct node *first, size_t count,
+                             uint32_t rule) {
+    size_t at = rng_below(edit->rng, count);
+    for (size_t left = min_size(count, SEARCH_NODES); left--; at = at + 1 < count ? at + 1 : 0)
+        if (first[at].rule == rule) return &first[at];
+    return NULL;
+}
+
+size_t pick_repeats(struct edit *edit) {
+    if (rng_one_in(edit->rng, MANY_REPEATS_ODDS))
+        return rng_between(edit->rng, SOME_REPEATS, MOST_REPEATS >> rng_below(edit->rng, 3));
+    return rng_between(edit->rng, 1,
+                       rng_one_in(edit->rng, SOME_REPEATS_ODDS) ? SOME_REPEATS : FEW_REPEATS);
+}
+
+size_t pick_spare(struct edit *edit) {
+    return (size_t)LEAST_SPARE << rng_below(edit->rng, SPARE_DOUBLINGS);
+}
+
+void edit_begin(struct edit *edit, size_t start, size_t end) {
+    buf_add(edit->out, text_between(edit->input, 0, start));
+    edit->resumes = end;
+}
+
+size_t edit_room(const struct edit *edit) {
+    size_t taken = edit->out->size + edit->input->text.size - edit->resumes;
+    return edit->limit - min_size(taken, edit->limit);
+}
+
+void edit_add(struct edit *edit, struct bytes piece) { buf_add(edit->out, piece); }
+
+void edit_add_copies(struct edit *edit, struct bytes piece, size_t copies) {
+    while (piece.size && copies--) edit_add(edit, piece);
+}
+
+static uint8_t pick_member(struct edit *edit, const struct byte_class *class) {
+    size_t rank = rng_below(edit->rng, class_size(class)), word = 0;
+    while (rank >= (size_t)__builtin_popcountll(class->bits[word]))
+        rank -= (size_t)__builtin_popcountll(class->bits[word++]);
+    uint64_t bits = class->bits[word];
+    while (rank--) bits &= bits - 1;
+    return (uint8_t)(64 * word + (size_t)__builtin_ctzll(bits));
+}
+
+bool edit_add_fresh_node(struct edit *edit, uint32_t rule, size_t spare) {
+    const harrier_grammar *grammar = edit->grammar;
+    if (rule < grammar->rules.count) {
+        size_t length = min_size(edit_room(edit), grammar->rules.items[rule].min_length + spare);
+        return generator_add(edit->mutator->generator, edit->rng, rule, length, edit->out);
+    }
+    struct bytes text;
+    if (!lexer_shortest_text(grammar->lexer, rule - (uint32_t)grammar->rules.count, &text))
+        return false;
+    edit_add(edit, text);
+    return true;
+}
+
+bool edit_add_fresh(struct edit *edit, struct symbol symbol, size_t spare) {
+    const harrier_grammar *grammar = edit->grammar;
+    if (symbol.kind == SYMBOL_RULE) return edit_add_fresh_node(edit, symbol.index, spare);
+    if (symbol.kind == SYMBOL_TOKENS) {
+        struct token_set set = grammar->token_sets.items[symbol.index];
+        uint32_t type = set.types[rng_below(edit->rng, set.count)];
+        return edit_add_fresh_node(edit, (uint32_t)grammar->rules.count + type, spare);
+    }
+    if (symbol.kind == SYMBOL_LITERAL)
+        edit_add(edit, grammar_literal(grammar, symbol));
+    else
+        buf_add_byte(edit->out, pick_member(edit, &grammar->classes.items[symbol.index]));
+    return true;
+}
+
+bool edit_end(struct edit *edit) {
+    struct bytes rest = text_between(edit->input, edit->resumes, edit->input->text.size);
+    if (edit->out->size + rest.size > edit->limit) return false;
+    buf_add(edit->out, rest);
+    return true;
+}
+
+bool edit_replace(struct edit *edit, size_t start, size_t end, struct bytes piece) {
+    if (bytes_equal(piece, text_between(edit->input, start, end))) return false;
+    edit_begin(edit, start, end);
+    edit_add(edit, piece);
+    return edit_end(edit);
+}
+
+bool edit_swap(struct edit *edit, struct span one, struct span other) {
+    struct span left = one.start < other.start ? one : other;
+    struct span right = one.start < other.start ? other : one;
+    /* An empty node at the edge of another may lie inside it. */
+    bool has_empty = left.start == left.end || right.start == right.end;
+    if (left.end + has_empty > right.start) return false;
+    edit_begin(edit, left.start, right.end);
+    edit_add(edit, text_between(edit->input, right.start, right.end));
+    edit_add(edit, text_between(edit->input, left.end, right.start));
+    edit_add(edit, text_between(edit->input, left.start, left.end));
+    return edit_end(edit);
+}

@@ -20,6 +20,7 @@ void lexer_free(struct lexer *lexer) {
     vec_free(&lexer->type_of_name);
     vec_free(&lexer->nodes);
     vec_free(&lexer->branches);
+    vec_free(&lexer->alphabet.sets);
     vec_free(&lexer->alphabet.starts);
     vec_free(&lexer->alphabet.classes);
     free(lexer);

@@ -12,12 +12,20 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static void list_used_sets(struct lexer *lexer) {
+    struct table seen = {0};
+    vec_each (node, &lexer->nodes)
+        if (node->kind == NODE_CHAR && table_add(&seen, node->index))
+            vec_push(&lexer->alphabet.sets, node->index);
+    table_free(&seen);
+}
+
 static void cut_runs(struct lexer *lexer) {
     u32_vec *starts = &lexer->alphabet.starts;
     for (uint32_t c = 0; c <= 128; c++) vec_push(starts, c);
     vec_push(starts, 0xa1); /* the first printable character after ASCII */
-    for (uint32_t set = 0; set < lexer->sets.strings.count; set++) {
-        struct char_ranges ranges = lexer_set(lexer, set);
+    vec_each (set, &lexer->alphabet.sets) {
+        struct char_ranges ranges = lexer_set(lexer, *set);
         vec_each (range, &ranges) {
             vec_push(starts, range->first);
             if (range->last < LAST_CODE_POINT) vec_push(starts, range->last + 1);
@@ -51,11 +59,11 @@ static uint64_t *sign_runs(const struct lexer *lexer) {
     const struct alphabet *alphabet = &lexer->alphabet;
     size_t count = alphabet->starts.count;
     uint64_t *signatures = mem_new(count + 1, sizeof *signatures);
-    for (uint32_t set = 0; set < lexer->sets.strings.count; set++) {
-        struct char_ranges ranges = lexer_set(lexer, set);
+    vec_each (set, &lexer->alphabet.sets) {
+        struct char_ranges ranges = lexer_set(lexer, *set);
         vec_each (range, &ranges) {
-            signatures[run_of(alphabet, range->first)] ^= hash_mix(1, set);
-            signatures[run_of(alphabet, range->last) + 1] ^= hash_mix(1, set);
+            signatures[run_of(alphabet, range->first)] ^= hash_mix(1, *set);
+            signatures[run_of(alphabet, range->last) + 1] ^= hash_mix(1, *set);
         }
     }
     for (size_t run = 1; run < count; run++) signatures[run] ^= signatures[run - 1];
@@ -115,6 +123,7 @@ uint32_t *alphabet_allowed_samples(const struct alphabet *alphabet,
 
 bool lexer_build_alphabet(struct lexer *lexer, harrier_error *err) {
     struct alphabet *alphabet = &lexer->alphabet;
+    list_used_sets(lexer);
     cut_runs(lexer);
     number_classes(lexer);
     if (alphabet->class_count > CLASS_LIMIT) {
@@ -127,11 +136,11 @@ bool lexer_build_alphabet(struct lexer *lexer, harrier_error *err) {
     alphabet->words = (alphabet->class_count + 63) / 64;
     alphabet->members =
         arena_new(&lexer->arena, lexer->sets.strings.count * alphabet->words, sizeof(uint64_t));
-    for (uint32_t set = 0; set < lexer->sets.strings.count; set++) {
-        struct char_ranges ranges = lexer_set(lexer, set);
+    vec_each (set, &lexer->alphabet.sets) {
+        struct char_ranges ranges = lexer_set(lexer, *set);
         for (uint32_t i = 0; i < alphabet->class_count; i++)
             if (char_ranges_have(ranges.items, ranges.count, alphabet->samples[i]))
-                alphabet->members[set * alphabet->words + i / 64] |= (uint64_t)1 << i % 64;
+                alphabet->members[*set * alphabet->words + i / 64] |= (uint64_t)1 << i % 64;
     }
     return true;
 }

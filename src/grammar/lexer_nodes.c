@@ -21,6 +21,61 @@ static void set_branch(struct lexer *lexer, uint32_t split, uint32_t which, uint
 
 static uint32_t compile(struct lexer *lexer, const struct pattern *pattern, uint32_t next);
 
+/* Does it match exactly one character? If so, adds its members to `set`, unless that is NULL. */
+static bool is_one_char(const struct lexer *lexer, const struct pattern *pattern, char_set *set) {
+    if (pattern->kind == PATTERN_CHOICE) {
+        for (uint32_t i = 0; i < pattern->count; i++)
+            if (!is_one_char(lexer, &pattern->parts[i], set)) return false;
+        return true;
+    }
+    uint32_t index = pattern->kind == PATTERN_CHAR   ? pattern->index
+                     : pattern->kind == PATTERN_CALL ? lexer->rules.items[pattern->index].sole_set
+                                                     : NONE;
+    if (index == NONE || !set) return index != NONE;
+    struct char_ranges ranges = lexer_set(lexer, index);
+    vec_each (range, &ranges) vec_push(set, *range);
+    return true;
+}
+
+/* Old grammars spell a class of letters as hundreds of alternatives. As one set it is one thread,
+ * and its members are one class. */
+static uint32_t join_chars(struct lexer *lexer, const struct pattern *patterns, uint32_t count) {
+    char_set set = {0};
+    for (uint32_t i = 0; i < count; i++) is_one_char(lexer, &patterns[i], &set);
+    uint32_t index = lexer_add_set(lexer, &set);
+    vec_free(&set);
+    return index;
+}
+
+static void find_sole_sets(struct lexer *lexer) {
+    enum { ROUNDS = 8 }; /* of fragments inside fragments; deeper ones are only slower */
+    vec_each (rule, &lexer->rules) rule->sole_set = NONE;
+    for (unsigned round = 0; round < ROUNDS; round++)
+        vec_each (rule, &lexer->rules)
+            if (rule->sole_set == NONE && is_one_char(lexer, &rule->pattern, NULL))
+                rule->sole_set = join_chars(lexer, &rule->pattern, 1);
+}
+
+static uint32_t add_char(struct lexer *lexer, uint32_t set, uint32_t written, uint32_t next) {
+    return add_node(lexer,
+                    (struct lexer_node){NODE_CHAR, .index = set, .next = next, .written = written});
+}
+
+/* Only neighbours are joined, which keeps the order of preference. */
+static uint32_t compile_choice(struct lexer *lexer, const struct pattern *choice, uint32_t next) {
+    uint32_t split = add_split(lexer, choice->count), ways = 0, way = NONE;
+    for (uint32_t first = 0, end; first < choice->count; first = end) {
+        const struct pattern *part = &choice->parts[first];
+        end = first;
+        while (end < choice->count && is_one_char(lexer, &choice->parts[end], NULL)) end++;
+        way = end > first ? add_char(lexer, join_chars(lexer, part, end - first), NONE, next)
+                          : compile(lexer, &choice->parts[end++], next);
+        set_branch(lexer, split, ways++, way);
+    }
+    lexer->nodes.items[split].count = ways;
+    return ways == 1 ? way : split;
+}
+
 static uint32_t compile_repetition(struct lexer *lexer, const struct pattern *pattern,
                                    uint32_t next) {
     bool repeat = pattern->kind != PATTERN_OPTION;
@@ -35,20 +90,21 @@ static uint32_t compile_repetition(struct lexer *lexer, const struct pattern *pa
 
 /* Returns the first node of the pattern, whose last ones lead to `next`. */
 static uint32_t compile(struct lexer *lexer, const struct pattern *pattern, uint32_t next) {
-    struct lexer_node node = {.index = pattern->index, .next = next, .written = pattern->written};
+    struct lexer_node node = {.index = pattern->index, .next = next};
     switch (pattern->kind) {
-    case PATTERN_CHAR: node.kind = NODE_CHAR; return add_node(lexer, node);
-    case PATTERN_CALL: node.kind = NODE_CALL; return add_node(lexer, node);
+    case PATTERN_CHAR: return add_char(lexer, pattern->index, pattern->written, next);
+    case PATTERN_CALL: {
+        const struct lexer_rule *callee = &lexer->rules.items[pattern->index];
+        if (callee->sole_set != NONE)
+            return add_char(lexer, callee->sole_set, callee->pattern.written, next);
+        node.kind = NODE_CALL;
+        return add_node(lexer, node);
+    }
     case PATTERN_END: node.kind = NODE_END; return add_node(lexer, node);
     case PATTERN_SEQUENCE:
         for (uint32_t i = pattern->count; i--;) next = compile(lexer, &pattern->parts[i], next);
         return next;
-    case PATTERN_CHOICE: {
-        uint32_t split = add_split(lexer, pattern->count);
-        for (uint32_t i = 0; i < pattern->count; i++)
-            set_branch(lexer, split, i, compile(lexer, &pattern->parts[i], next));
-        return split;
-    }
+    case PATTERN_CHOICE: return compile_choice(lexer, pattern, next);
     default: return compile_repetition(lexer, pattern, next);
     }
 }
@@ -157,6 +213,7 @@ static bool refuse_left_recursion(const struct lexer *lexer, harrier_error *err)
 }
 
 bool lexer_build_nodes(struct lexer *lexer, harrier_error *err) {
+    find_sole_sets(lexer);
     uint32_t end = add_node(lexer, (struct lexer_node){.kind = NODE_RETURN});
     vec_each (rule, &lexer->rules) rule->first_node = compile(lexer, &rule->pattern, end);
     measure_distances(lexer);

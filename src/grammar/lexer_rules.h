@@ -49,6 +49,7 @@ struct lexer_rule {
     const struct mode_change *changes;
     uint32_t change_count;
 
+    uint32_t sole_set; /* if it matches exactly one character; otherwise NONE */
     uint32_t first_node;
     bool wins;             /* some text is matched by it, and by no earlier rule */
     struct bytes shortest; /* such a text */
@@ -81,6 +82,7 @@ struct lexer_node {
 /* Characters that no set tells apart are one class, so that tables stay narrow. */
 struct alphabet {
     uint32_t class_count;
+    u32_vec sets; /* those that nodes use; the others are not told apart */
     uint16_t of_ascii[128];
     u32_vec starts, classes; /* each run of code points, and its class */
     uint32_t *samples;       /* the plainest member of each class; plainer classes come first */

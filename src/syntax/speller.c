@@ -212,8 +212,8 @@ static bool put_token(struct speller *speller, uint32_t type, size_t spare) {
  * there to swallow mistakes. */
 static bool is_doubtful(const struct lexer *lexer, const struct lexer_rule *rule) {
     if (rule->has_code) return true;
-    if (rule->pattern.kind != PATTERN_CHAR || rule->outcome == MATCH_MORE) return false;
-    struct char_ranges ranges = lexer_set(lexer, rule->pattern.index);
+    if (rule->sole_set == NONE || rule->outcome == MATCH_MORE) return false;
+    struct char_ranges ranges = lexer_set(lexer, rule->sole_set);
     return ranges.items[ranges.count - 1].last == LAST_CODE_POINT;
 }
 

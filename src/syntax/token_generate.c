@@ -19,11 +19,12 @@ enum {
     GROWTH_FAVOUR = 6,   /* for what can grow, where nothing else is left that could */
     EARLY_END_ODDS = 12, /* of considering an EOF before the aim is reached */
     OPENING_TOKENS = 3,  /* a text should seldom stop with fewer */
+    SHALLOW_DEPTH = 5,   /* an option this near the root is often the whole of a statement */
     TOKEN_SET_TRIES = 4,
     /* Chances in a hundred, of taking what is optional. */
     OPENING_CHANCE = 99,
     EAGER_CHANCE = 92,
-    OUTERMOST_CHANCE = 65,
+    OUTERMOST_CHANCE = 70,
     FINITE_CHANCE = 50,
     LEAST_CHANCE = 15,
     MOST_CHANCE = 50
@@ -36,6 +37,7 @@ struct task {
     uint32_t due;      /* the size by which its text should end */
     uint32_t reserved; /* the cost of all the tasks below */
     uint32_t route;    /* how many steps of the route are left to take from here */
+    uint32_t depth;
     uint8_t growth_below;
     bool shares; /* with what follows it, so it takes only some of what is left */
     bool again;  /* a loop that has begun, and may go round again */
@@ -155,7 +157,8 @@ static void push_alternative(struct token_generator *generator, const struct tur
                              uint32_t index) {
     const struct alternative *alternative = &generator->grammar->alternatives.items[index];
     uint32_t routed = next_on_route(generator, &turn->task);
-    struct task task = {.due = turn_end(turn), .nested = turn->task.nested};
+    struct task task = {
+        .due = turn_end(turn), .depth = turn->task.depth + 1, .nested = turn->task.nested};
     bool grows_after = false, must_grow_after = false;
     note_use(generator, index);
     for (uint32_t i = alternative->count; i--;) {
@@ -208,7 +211,7 @@ static bool takes_optional(struct token_generator *generator, const struct turn 
     else if (!outlook.growth || generator->streak)
         chance = FINITE_CHANCE;
     else if (outlook.growth == GROWTH_RECURSIVE &&
-             (rule_is_loop(rule) ? !turn->task.nested : opening))
+             (rule_is_loop(rule) ? !turn->task.nested : turn->task.depth <= SHALLOW_DEPTH))
         chance = OUTERMOST_CHANCE;
     const struct alternative *both = &generator->grammar->alternatives.items[rule->first];
     size_t taking = chance * both[1].weight, leaving = (100 - chance) * both[0].weight;
@@ -286,10 +289,12 @@ static void expand_loop(struct token_generator *generator, const struct turn *tu
     if (!first_of_plus && !route_repeats && !goes_round(generator, turn, loop, item)) return;
     if (!first_of_plus) note_use(generator, loop->first + 1);
     struct task task = {.symbol = turn->task.symbol, .due = turn_end(turn), .again = true};
+    task.depth = turn->task.depth;
     task.nested = turn->task.nested;
     task.route = route_waits ? turn->task.route : 0;
     push(generator, task);
-    task = (struct task){.symbol = item, .due = task.due, .shares = true, .nested = true};
+    task = (struct task){
+        .symbol = item, .due = task.due, .depth = task.depth + 1, .shares = true, .nested = true};
     task.route = turn->task.route && !route_waits ? turn->task.route - 1 : 0;
     push(generator, task);
 }

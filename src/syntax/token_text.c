@@ -83,6 +83,20 @@ static uint32_t pick_branch(struct walk *walk, const struct lexer_node *split) {
     return branches[at];
 }
 
+/* A recursion gets no room to go deeper than twice through one place: each level may double the
+ * lexer's work, in ANTLR as here. */
+static uint32_t enter_call(struct walk *walk, const struct lexer_node *call) {
+    const struct lexer *lexer = walk->texts->lexer;
+    uint32_t callee = lexer->rules.items[call->index].first_node;
+    struct text_return back = {call->next, lexer->nodes.items[call->next].distance};
+    vec_each (earlier, &walk->texts->returns)
+        if (earlier->node == call->next && lexer->nodes.items[call->next].kind != NODE_RETURN)
+            back.kept_back = walk->room - lexer->nodes.items[callee].distance;
+    vec_push(&walk->texts->returns, back);
+    walk->room -= back.kept_back;
+    return callee;
+}
+
 bool token_texts_sample(struct token_texts *texts, struct rng *rng, const struct lexer_rule *rule,
                         size_t spare, struct buf *out) {
     const struct lexer_node *nodes = texts->lexer->nodes.items, *node = &nodes[rule->first_node];
@@ -99,13 +113,11 @@ bool token_texts_sample(struct token_texts *texts, struct rng *rng, const struct
         } else if (node->kind == NODE_SPLIT) {
             next = pick_branch(&walk, node);
         } else if (node->kind == NODE_CALL) {
-            vec_push(&texts->returns, next);
-            walk.room -= nodes[next].distance;
-            next = texts->lexer->rules.items[node->index].first_node;
+            next = enter_call(&walk, node);
         } else if (node->kind == NODE_RETURN) {
             if (!texts->returns.count) return true;
-            next = vec_pop(&texts->returns);
-            walk.room += nodes[next].distance;
+            next = vec_last(&texts->returns).node;
+            walk.room += vec_pop(&texts->returns).kept_back;
         }
         node = &nodes[next];
     }

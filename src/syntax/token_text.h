@@ -4,12 +4,17 @@
 #include "base/rng.h"
 #include "grammar/lexer_rules.h"
 
+struct text_return {
+    uint32_t node;
+    size_t kept_back; /* characters that the callee may not use */
+};
+
 /* For one thread. */
 struct token_texts {
     const struct lexer *lexer;
     struct bytes *plain; /* for each set, the members that people would type */
     char_set assigned;   /* every version of Unicode agrees on what these are */
-    u32_vec returns;
+    VEC(struct text_return) returns;
     struct arena arena;
 };
 

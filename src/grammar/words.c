@@ -41,7 +41,7 @@ static void add_alternative(const harrier_grammar *grammar, const struct lengths
     buf_free(&spelt);
 }
 
-void grammar_words(const harrier_grammar *grammar, struct interner *words) {
+void grammar_list_words(const harrier_grammar *grammar, struct interner *words) {
     if (grammar->lexer) {
         add_tokens(grammar, words);
         return;

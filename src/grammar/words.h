@@ -7,4 +7,4 @@
 enum { LONGEST_WORD = 64 };
 
 /* Adds the literals, the words that rules spell out piece by piece, and a text of each token. */
-void grammar_words(const harrier_grammar *grammar, struct interner *words);
+void grammar_list_words(const harrier_grammar *grammar, struct interner *words);

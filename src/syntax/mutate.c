@@ -17,7 +17,7 @@ struct tree_mutator *tree_mutator_new(const harrier_grammar *grammar) {
     mutator->grammar = grammar;
     mutator->generator = generator_new(grammar);
     mutator->odds = odds_tune(grammar, &lengths);
-    grammar_words(grammar, &mutator->words);
+    grammar_list_words(grammar, &mutator->words);
     lengths_free(&lengths);
     return mutator;
 }

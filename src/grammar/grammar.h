@@ -6,6 +6,8 @@
  * sets of token types. */
 #pragma once
 
+#include <harrier/grammar.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/source.h"
@@ -104,8 +106,6 @@ struct harrier_grammar {
     struct arena arena;
 };
 
-typedef struct harrier_grammar harrier_grammar;
-
 /* The largest grammar file, and how deeply its groups may nest. */
 enum { GRAMMAR_FILE_LIMIT = 32 << 20, GRAMMAR_NESTING_LIMIT = 200 };
 
@@ -141,5 +141,6 @@ static inline bool symbol_is_rule(struct symbol symbol, uint32_t rule) {
     return symbol.kind == SYMBOL_RULE && symbol.index == rule;
 }
 
-/* Adds the grammar as .bnf text for people to read, with groups, classes and repetition. */
+/* Adds the grammar as .bnf text for people to read, with groups, classes and repetition. It must
+ * have no lexer. */
 void grammar_write_bnf(const harrier_grammar *grammar, struct buf *out);

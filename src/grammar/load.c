@@ -51,6 +51,12 @@ static bool is_json(const char *path, struct bytes text) {
            (!has_extension(path, ".bnf") && (*start == '{' || *start == '['));
 }
 
+harrier_grammar *grammar_read_plain(struct source source, const char *start, struct notices notices,
+                                    harrier_error *err) {
+    if (is_json(source.name, source.text)) return grammar_read_json(source, start, notices, err);
+    return grammar_read_bnf(source, start, notices, err);
+}
+
 static harrier_grammar *read_grammar(const struct grammar_request *request, harrier_error *err) {
     const char *path = request->path_count ? request->paths[0] : "";
     if (has_extension(path, ".g4")) return antlr_load(request, err);
@@ -58,9 +64,7 @@ static harrier_grammar *read_grammar(const struct grammar_request *request, harr
         return fail(err, "name one grammar file, or an ANTLR lexer and parser (.g4)"), NULL;
     struct source source;
     if (!source_read(&source, path, "grammar", GRAMMAR_FILE_LIMIT, err)) return NULL;
-    if (is_json(path, source.text))
-        return grammar_read_json(source, request->start, request->notices, err);
-    return grammar_read_bnf(source, request->start, request->notices, err);
+    return grammar_read_plain(source, request->start, request->notices, err);
 }
 
 harrier_grammar *grammar_load(const struct grammar_request *request, harrier_error *err) {

@@ -5,6 +5,17 @@ static const char *take(struct naming *naming, struct bytes name) {
     return (const char *)naming->taken.strings.items[id].data;
 }
 
+const char *naming_invent(struct naming *naming, const char *stem, uint32_t number) {
+    struct buf name = {0};
+    do {
+        name.size = 0;
+        buf_printf(&name, "%s_%u", stem, number++);
+    } while (interner_find(&naming->taken, buf_bytes(&name)) != NONE);
+    const char *invented = take(naming, buf_bytes(&name));
+    buf_free(&name);
+    return invented;
+}
+
 struct naming naming_make(const harrier_grammar *grammar, void (*respell)(struct buf *name)) {
     size_t count = grammar->rules.count;
     struct naming naming = {.of_rule = mem_new(count, sizeof *naming.of_rule)};
@@ -22,11 +33,10 @@ struct naming naming_make(const harrier_grammar *grammar, void (*respell)(struct
         if (naming.of_rule[rule]) continue;
         buf_set(&name, bytes_of(grammar_rule_name(grammar, rule)));
         respell(&name);
-        for (size_t stem = name.size; interner_find(&naming.taken, buf_bytes(&name)) != NONE;) {
-            name.size = stem;
-            buf_printf(&name, "_%u", ++last_number[grammar->rules.items[rule].owner]);
-        }
-        naming.of_rule[rule] = take(&naming, buf_bytes(&name));
+        uint32_t *number = &last_number[grammar->rules.items[rule].owner];
+        naming.of_rule[rule] = interner_find(&naming.taken, buf_bytes(&name)) == NONE
+                                   ? take(&naming, buf_bytes(&name))
+                                   : naming_invent(&naming, buf_text(&name), ++*number);
     }
     buf_free(&name);
     free(last_number);

@@ -10,6 +10,8 @@ struct naming {
 
 /* `respell` changes a name into one that the format allows. Names that need no change keep it. */
 struct naming naming_make(const harrier_grammar *grammar, void (*respell)(struct buf *name));
+/* A further name: `stem`, then the first number from `number` that makes it new. */
+const char *naming_invent(struct naming *naming, const char *stem, uint32_t number);
 void naming_free(struct naming *naming);
 
 /* The named rules that have alternatives: the start rule, and then the others as they were

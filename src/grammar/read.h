@@ -9,3 +9,6 @@ harrier_grammar *grammar_read_bnf(struct source source, const char *start, struc
 /* Any of the dialects, told apart by shape. */
 harrier_grammar *grammar_read_json(struct source source, const char *start, struct notices notices,
                                    harrier_error *err);
+/* Either, by the source's name or else by its text. */
+harrier_grammar *grammar_read_plain(struct source source, const char *start, struct notices notices,
+                                    harrier_error *err);

@@ -4,6 +4,7 @@
 
 #include "grammar/analysis.h"
 #include "grammar/lexer.h"
+#include "grammar/write.h"
 
 /* A lone letter or digit is part of a class, and a fuzzer finds it unaided. */
 static void add_word(struct interner *words, struct bytes text) {
@@ -52,4 +53,19 @@ void grammar_list_words(const harrier_grammar *grammar, struct interner *words) 
             grammar->rules.items[alternative->rule].reachable)
             add_alternative(grammar, &lengths, alternative, words);
     lengths_free(&lengths);
+}
+
+void grammar_write_dictionary(const harrier_grammar *grammar, struct buf *out) {
+    struct interner words = {0};
+    grammar_list_words(grammar, &words);
+    vec_each (word, &words.strings) {
+        buf_add_byte(out, '"');
+        /* These fuzzers know no escape but \xNN, \\ and \". */
+        for (const uint8_t *at = word->data; at < word->data + word->size; at++) {
+            if (*at == '"' || *at == '\\') buf_add_byte(out, '\\');
+            buf_printf(out, *at < ' ' || *at > '~' ? "\\x%02x" : "%c", *at);
+        }
+        buf_add_text(out, "\"\n");
+    }
+    interner_free(&words);
 }

@@ -6,3 +6,9 @@
 /* As .bnf spells them. */
 void bnf_add_literal(struct buf *out, struct bytes text);
 void bnf_add_class(struct buf *out, const struct byte_class *class);
+
+/* The grammar has no lexer. What the format cannot carry is told to `notices`. */
+void grammar_write_json(const harrier_grammar *grammar, struct notices notices, struct buf *out);
+/* For libFuzzer's -dict and AFL's -x. */
+void grammar_write_dictionary(const harrier_grammar *grammar, struct buf *out);
+void grammar_write_dot(const harrier_grammar *grammar, struct buf *out);

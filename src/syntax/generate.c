@@ -11,10 +11,14 @@ enum {
     DRAWS_TO_FIT = 3,
     /* Weights can favour a cycle that adds no text, so steps are bounded too. */
     STEPS_PER_BYTE = 8,
-    LONGEST_KEPT_TEXT = 256
+    LONGEST_KEPT_TEXT = 256,
+    /* With a lexer, a derivation may have no spelling that fits. */
+    ATTEMPTS = 20
 };
 
 struct harrier_generator {
+    const harrier_grammar *grammar;
+    struct buf sentence;                /* for harrier_generate */
     struct token_generator *for_tokens; /* if the grammar has a lexer; then nothing else is used */
     struct tables tables;
     struct openings openings;
@@ -25,6 +29,7 @@ struct harrier_generator {
 
 harrier_generator *generator_new(const harrier_grammar *grammar) {
     harrier_generator *generator = mem_new(1, sizeof *generator);
+    generator->grammar = grammar;
     if (grammar->lexer) {
         generator->for_tokens = token_generator_new(grammar);
     } else {
@@ -40,6 +45,7 @@ void generator_free(harrier_generator *generator) {
     tables_free(&generator->tables);
     openings_free(&generator->openings);
     vec_free(&generator->stack);
+    buf_free(&generator->sentence);
     free(generator->shortest);
     free(generator);
 }
@@ -62,7 +68,8 @@ static inline uint8_t *write_slot(const struct tables *tables, const struct slot
     memcpy(text, slot, SLOT_COPY);
     for (size_t i = 0; i < SLOT_HOLES; i++) {
         const struct alphabet *alphabet = &tables->alphabets.items[slot->hole_alphabet[i]];
-        text[slot->hole_at[i]] = alphabet->bytes[(random >> (32 + 16 * i) & 0xffff) * alphabet->size >> 16];
+        text[slot->hole_at[i]] =
+            alphabet->bytes[(random >> (32 + 16 * i) & 0xffff) * alphabet->size >> 16];
     }
     return text + slot->length;
 }
@@ -142,8 +149,9 @@ static void fill_stack(harrier_generator *generator, struct rng *rng, uint32_t r
                        size_t max_length) {
     struct tables *tables = &generator->tables;
     const struct opening *opening =
-        rule == tables->grammar->start ? openings_draw(&generator->openings, tables, rng, max_length)
-                                       : NULL;
+        rule == tables->grammar->start
+            ? openings_draw(&generator->openings, tables, rng, max_length)
+            : NULL;
     const uint32_t *first = opening ? generator->openings.stacks.items + opening->first : &rule;
     size_t count = opening ? opening->count : 1;
     vec_reserve(&generator->stack, count + 1);
@@ -177,5 +185,49 @@ bool generator_add(harrier_generator *generator, struct rng *rng, uint32_t rule,
         }
     }
     while (generator->stack.count > 1) step_with_care(generator, rng, 0, out);
+    return true;
+}
+
+bool generator_check_room(const harrier_grammar *grammar, size_t max_length, harrier_error *err) {
+    struct lengths lengths = lengths_measure(grammar, MEASURE_WEIGHTED);
+    uint32_t least = lengths.of_rule[grammar->start];
+    lengths_free(&lengths);
+    const char *name = grammar_rule_name(grammar, grammar->start);
+    if (least == NEVER_ENDS)
+        return fail(err, "every text of '%s' needs an alternative of weight 0; raise one", name);
+    if (least > INPUT_LIMIT)
+        return fail(err, "the shortest text of '%s' is over the limit of %d MiB", name,
+                    INPUT_LIMIT >> 20);
+    return least <= max_length ||
+           fail(err, "the shortest text of '%s' has %u bytes; raise --max-len from %zu", name,
+                least, max_length);
+}
+
+bool generator_add_numbered(harrier_generator *generator, uint64_t seed, uint64_t index,
+                            size_t max_length, struct buf *out, harrier_error *err) {
+    const harrier_grammar *grammar = generator->grammar;
+    struct rng rng = rng_from(seed, index);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        if (generator_add(generator, &rng, grammar->start, max_length, out)) return true;
+    return generator_check_room(grammar, max_length, err) &&
+           fail(err,
+                "found no text of at most %zu bytes that the lexer reads back as '%s'; raise "
+                "--max-len, or check that its tokens can be told apart",
+                max_length, grammar_rule_name(grammar, grammar->start));
+}
+
+harrier_generator *harrier_generator_new(const harrier_grammar *grammar) {
+    return generator_new(grammar);
+}
+
+void harrier_generator_free(harrier_generator *generator) { generator_free(generator); }
+
+bool harrier_generate(harrier_generator *generator, uint64_t seed, uint64_t index, void *text,
+                      size_t capacity, size_t *size, harrier_error *err) {
+    struct buf *sentence = &generator->sentence;
+    sentence->size = 0;
+    if (!generator_add_numbered(generator, seed, index, capacity, sentence, err)) return false;
+    if (sentence->size) memcpy(text, sentence->data, sentence->size);
+    *size = sentence->size;
     return true;
 }

@@ -28,6 +28,11 @@ struct harrier_parser {
     size_t unreadable_at; /* where the lexer stopped; SIZE_MAX if it did not */
     u32_vec goal, resuming_goals;
     u32_vec widest; /* for each position, the completion from it that reaches farthest */
+
+    /* What harrier_parse found. */
+    node_vec tree;
+    struct buf expected;
+    size_t stopped_at;
 };
 
 harrier_parser *parser_new(const harrier_grammar *grammar) {
@@ -46,6 +51,8 @@ void parser_free(harrier_parser *parser) {
     vec_free(&parser->goal);
     vec_free(&parser->resuming_goals);
     vec_free(&parser->widest);
+    vec_free(&parser->tree);
+    buf_free(&parser->expected);
     free(parser);
 }
 
@@ -242,4 +249,36 @@ bool parser_parse_parts(harrier_parser *parser, struct bytes text, node_vec *tre
         chart->effort_per_symbol = steps_for(parser, 1);
         chart_run(chart, resume_at, &parser->resuming_goals);
     }
+}
+
+harrier_parser *harrier_parser_new(const harrier_grammar *grammar) { return parser_new(grammar); }
+
+void harrier_parser_free(harrier_parser *parser) { parser_free(parser); }
+
+harrier_verdict harrier_parse(harrier_parser *parser, const void *text, size_t size,
+                              bool keep_tree) {
+    const harrier_grammar *grammar = parser->chart.dots.grammar;
+    parser->tree.count = 0;
+    enum parse_result result = parser_parse(parser, grammar->start, bytes_at(text, size),
+                                            keep_tree ? &parser->tree : NULL);
+    if (parser->tree.count) tree_keep_named(grammar, &parser->tree);
+    parser->expected.size = 0;
+    parser->stopped_at =
+        result == PARSE_ACCEPTED ? size : parser_failure(parser, &parser->expected);
+    buf_text(&parser->expected);
+    return (harrier_verdict)result;
+}
+
+size_t harrier_parse_offset(const harrier_parser *parser) { return parser->stopped_at; }
+
+const char *harrier_parse_expected(const harrier_parser *parser) {
+    return parser->expected.data ? (const char *)parser->expected.data : "";
+}
+
+bool harrier_parse_node(const harrier_parser *parser, size_t index, harrier_node *node) {
+    if (index >= parser->tree.count) return false;
+    const struct node *found = &parser->tree.items[index];
+    *node = (harrier_node){node_name(parser->chart.dots.grammar, found), found->start, found->end,
+                           found->size - 1};
+    return true;
 }

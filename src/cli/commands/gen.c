@@ -5,7 +5,6 @@
 #include "base/ordered.h"
 #include "cli/grammar_options.h"
 #include "cli/output.h"
-#include "grammar/analysis.h"
 #include "grammar/weights.h"
 #include "syntax/cover.h"
 #include "syntax/generate.h"
@@ -13,9 +12,7 @@
 enum {
     /* Inputs are made in blocks of at most about this size, which stay in the processor's cache. */
     BLOCK_BYTES = 128 << 10,
-    MOST_BLOCK_INPUTS = 1024,
-    /* With a lexer, a derivation may have no spelling that fits. */
-    ATTEMPTS = 20
+    MOST_BLOCK_INPUTS = 1024
 };
 
 struct gen_settings {
@@ -71,16 +68,9 @@ static bool make_block(void *context, unsigned job, uint64_t item, harrier_error
     block->text.size = block->ends.count = 0;
     size_t count = min_size(run->block_inputs, settings->count - block->first_number);
     for (size_t i = 0; i < count; i++) {
-        struct rng rng = rng_from(settings->seed, block->first_number + i);
-        for (int attempt = 1; !generator_add(block->generator, &rng, run->grammar->start,
-                                             settings->max_length, &block->text);
-             attempt++)
-            if (attempt == ATTEMPTS)
-                return fail(err,
-                            "found no text of at most %" PRIu64 " bytes that the lexer reads back "
-                            "as '%s'; raise --max-len, or check that its tokens can be told apart",
-                            settings->max_length,
-                            grammar_rule_name(run->grammar, run->grammar->start));
+        if (!generator_add_numbered(block->generator, settings->seed, block->first_number + i,
+                                    settings->max_length, &block->text, err))
+            return false;
         end_input(run, block);
     }
     return store_block(run, block, err);
@@ -133,26 +123,12 @@ static bool generate_cover(struct gen_run *run, harrier_error *err) {
     return ok;
 }
 
-static bool check_room(const struct gen_run *run, harrier_error *err) {
-    struct lengths lengths = lengths_measure(run->grammar, MEASURE_WEIGHTED);
-    uint32_t least = lengths.of_rule[run->grammar->start];
-    lengths_free(&lengths);
-    const char *name = grammar_rule_name(run->grammar, run->grammar->start);
-    if (least == NEVER_ENDS)
-        return fail(err, "every text of '%s' needs an alternative of weight 0; raise one", name);
-    if (least > INPUT_LIMIT)
-        return fail(err, "the shortest text of '%s' is over the limit of %d MiB", name,
-                    INPUT_LIMIT >> 20);
-    return least <= run->settings->max_length ||
-           fail(err, "the shortest text of '%s' has %u bytes; raise --max-len from %" PRIu64, name,
-                least, run->settings->max_length);
-}
-
 static bool prepare(struct gen_run *run, harrier_error *err) {
     const struct gen_settings *settings = run->settings;
     return cli_grammar(&settings->grammar, &run->grammar, err) &&
            (!settings->weights || grammar_apply_weights(run->grammar, settings->weights, err)) &&
-           check_room(run, err) && (!settings->folder || folder_make(settings->folder, err));
+           generator_check_room(run->grammar, settings->max_length, err) &&
+           (!settings->folder || folder_make(settings->folder, err));
 }
 
 static void summarise(const struct gen_run *run) {

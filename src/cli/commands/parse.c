@@ -47,9 +47,8 @@ static bool parse_file(void *context, unsigned job, uint64_t item, harrier_error
     worker->tree.count = 0;
     worker->result = parser_parse(worker->parser, run->grammar->start, buf_bytes(&worker->text),
                                   wants_tree ? &worker->tree : NULL);
-    if (worker->result == PARSE_ACCEPTED)
-        tree_keep_named(run->grammar, &worker->tree);
-    else
+    if (worker->tree.count) tree_keep_named(run->grammar, &worker->tree);
+    if (worker->result != PARSE_ACCEPTED)
         worker->stopped_at = parser_failure(worker->parser, &worker->expected);
     return true;
 }

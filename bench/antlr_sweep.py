@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 HARRIER = Path(__file__).resolve().parents[1] / "build/harrier"
+TIMED_OUT = 124  # the exit status of timeout(1)
 
 
 def run(*command: object) -> tuple[subprocess.CompletedProcess[str], float]:
@@ -43,8 +44,11 @@ def sweep(folder: Path, row: dict[str, str], options: argparse.Namespace, out: P
     elif run(HARRIER, "parse", *grammar, out)[0].returncode:
         faults.append("Harrier rejects")
     elif options.judge:
-        verdict, judge_seconds = run(options.judge, "-v", *files, row["start"], out)
-        if verdict.returncode:
+        verdict, judge_seconds = run("timeout", options.patience, options.judge, "-v", *files,
+                                     row["start"], out)
+        if verdict.returncode == TIMED_OUT:
+            faults.append("ANTLR takes too long")
+        elif verdict.returncode:
             faults.append("ANTLR rejects\n" + "\n".join(verdict.stdout.splitlines()[-3:]))
         print(f"{judge_seconds:5.1f} s to judge  ", end="")
     sizes = [len(text) for text in inputs] or [0]
@@ -60,6 +64,7 @@ def main() -> int:
     parser.add_argument("-n", type=int, default=100, help="inputs for each grammar")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--judge", help="a program that takes [-v] GRAMMAR... START FOLDER")
+    parser.add_argument("--patience", default="300", help="seconds for the judge, each grammar")
     options = parser.parse_args()
     with open(options.folder / "index.tsv", encoding="utf-8") as index:
         rows = [row for row in csv.DictReader(index, delimiter="\t")

@@ -27,6 +27,12 @@ typedef VEC(struct lexer_sample) sample_vec;
 void lexer_samples(const struct lexer *lexer, const struct byte_class *allowed, struct arena *arena,
                    sample_vec *out);
 
+static inline bool symbol_is_eof(const harrier_grammar *grammar, struct symbol symbol) {
+    if (symbol.kind != SYMBOL_TOKENS) return false;
+    struct token_set set = grammar->token_sets.items[symbol.index];
+    return set.count == 1 && set.types[0] == TOKEN_EOF;
+}
+
 /* A token that the parser sees. Skipped and hidden text lies in the gaps between them. */
 struct token {
     uint32_t type, start, end;

@@ -15,7 +15,10 @@ struct tree_mutator *tree_mutator_new(const harrier_grammar *grammar) {
     struct tree_mutator *mutator = mem_new(1, sizeof *mutator);
     struct lengths lengths = lengths_measure(grammar, MEASURE_WEIGHTED);
     mutator->grammar = grammar;
-    mutator->generator = generator_new(grammar);
+    if (grammar->lexer)
+        mutator->respeller = respeller_new(grammar);
+    else
+        mutator->generator = generator_new(grammar);
     mutator->odds = odds_tune(grammar, &lengths);
     grammar_list_words(grammar, &mutator->words);
     lengths_free(&lengths);
@@ -25,6 +28,7 @@ struct tree_mutator *tree_mutator_new(const harrier_grammar *grammar) {
 void tree_mutator_free(struct tree_mutator *mutator) {
     if (!mutator) return;
     generator_free(mutator->generator);
+    respeller_free(mutator->respeller);
     odds_free(&mutator->odds);
     interner_free(&mutator->words);
     free(mutator);
@@ -176,6 +180,7 @@ bool tree_mutate(struct tree_mutator *mutator, struct rng *rng, enum tree_mutati
                         .input = input,
                         .donor = donor,
                         .out = out,
+                        .keeps_language = kind != TREE_BREAK,
                         .limit = start + min_size(max_length, INPUT_LIMIT)};
     for (int attempt = 0; attempt < ATTEMPTS && input->node_count; attempt++) {
         if (mutations[kind](&edit) &&

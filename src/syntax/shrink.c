@@ -7,6 +7,7 @@
 #include "grammar/lexer.h"
 #include "syntax/generate.h"
 #include "syntax/parse.h"
+#include "syntax/speller.h"
 
 enum {
     /* Enough for any ordinary grammar; beyond it, trees of parts do. */
@@ -22,7 +23,8 @@ enum {
 struct shrinking {
     const harrier_grammar *grammar;
     harrier_parser *parser;
-    harrier_generator *generator; /* only with a lexer */
+    harrier_generator *generator; /* these two only with a lexer */
+    struct speller *speller;
     struct lengths lengths;
     struct shrink_test test;
     struct buf *input, candidate, shortest;
@@ -47,19 +49,32 @@ static bool derives(struct shrinking *work, uint32_t rule, struct bytes text) {
     return parser_parse(work->parser, rule, text, NULL) == PARSE_ACCEPTED;
 }
 
+/* Tokens that become neighbours may glue together. Gives the candidate separators where they do. */
+static bool part_tokens(struct shrinking *work, size_t start, size_t end, struct bytes piece) {
+    struct rng rng = rng_from(0, 0);
+    speller_start(work->speller, &rng, SPACING_TIGHT);
+    if (!speller_add_text(work->speller, text_between(work, 0, start)) ||
+        !speller_add_text(work->speller, piece) ||
+        !speller_add_text(work->speller, text_between(work, end, work->input->size)) ||
+        !speller_finish(work->speller))
+        return false;
+    buf_set(&work->candidate, speller_text(work->speller));
+    return true;
+}
+
 /* If the test keeps the result, it becomes the input, and the tree is out of date. */
 static bool try_replacing(struct shrinking *work, size_t start, size_t end, struct bytes piece) {
     if (work->stopped || piece.size >= end - start) return false;
     buf_set(&work->candidate, text_between(work, 0, start));
     buf_add(&work->candidate, piece);
     buf_add(&work->candidate, text_between(work, end, work->input->size));
+    bool minds_tokens = work->speller && work->is_sentence;
+    if (minds_tokens && !part_tokens(work, start, end, piece)) return false;
     struct bytes candidate = buf_bytes(&work->candidate);
     charge(work, candidate.size);
-    if (!table_add(&work->tried, hash_bytes(candidate))) return false;
-    /* Tokens that become neighbours may glue together. */
-    if (work->grammar->lexer && work->is_sentence &&
-        !derives(work, work->grammar->start, candidate))
+    if (candidate.size >= work->input->size || !table_add(&work->tried, hash_bytes(candidate)))
         return false;
+    if (minds_tokens && !derives(work, work->grammar->start, candidate)) return false;
     enum shrink_answer answer = work->test.ask(work->test.context, candidate);
     work->idle_work = 0;
     work->stopped = answer == SHRINK_STOP;
@@ -196,6 +211,18 @@ static void parse_input(struct shrinking *work) {
     work->is_sentence = parser_parse_parts(work->parser, buf_bytes(work->input), &work->tree);
 }
 
+/* Takes out the skipped text between tokens, from the end, so that the tree holds for the rest. */
+static void drop_gaps(struct shrinking *work) {
+    size_t end = work->input->size;
+    for (size_t i = work->tree.count; i--;) {
+        const struct node *token = &work->tree.items[i];
+        if (token->rule < work->grammar->rules.count) continue;
+        try_replacing(work, token->end, end, bytes_of(""));
+        end = token->start;
+    }
+    try_replacing(work, 0, end, bytes_of(""));
+}
+
 static void shrink_once(struct shrinking *work) {
     parse_input(work);
     if (!work->is_sentence && try_fewer_parts(work)) parse_input(work);
@@ -206,6 +233,7 @@ static void shrink_once(struct shrinking *work) {
         else
             i++;
     }
+    if (work->speller && work->is_sentence) drop_gaps(work);
 }
 
 static void shrink(const void *context, struct buf *input, struct shrink_test test) {
@@ -213,6 +241,7 @@ static void shrink(const void *context, struct buf *input, struct shrink_test te
     struct shrinking work = {.grammar = grammar,
                              .parser = parser_new(grammar),
                              .generator = grammar->lexer ? generator_new(grammar) : NULL,
+                             .speller = grammar->lexer ? speller_new(grammar->lexer) : NULL,
                              .lengths = lengths_measure(grammar, MEASURE_ALL),
                              .test = test,
                              .input = input};
@@ -223,6 +252,7 @@ static void shrink(const void *context, struct buf *input, struct shrink_test te
     }
     parser_free(work.parser);
     generator_free(work.generator);
+    speller_free(work.speller);
     lengths_free(&work.lengths);
     buf_free(&work.candidate);
     buf_free(&work.shortest);

@@ -144,12 +144,16 @@ static bool put(struct speller *speller, struct piece piece) {
     return true;
 }
 
-/* Only where the lexer drops it, and is none the different for it. */
+/* Would the lexer drop a match of the rule, and be none the different for it? */
+static bool is_dropped(const struct speller *speller, const struct lexer_rule *rule) {
+    uint32_t situation = speller->now.situation;
+    return !(situation & PENDING_MORE) && !situation_emits(situation, rule) &&
+           rule->outcome != MATCH_MORE && !rule->change_count;
+}
+
 static bool put_blank(struct speller *speller, const char *blank) {
-    if (speller->now.situation & PENDING_MORE) return false;
     struct piece piece = piece_of(speller, bytes_of(blank), false);
-    return piece.rule && !situation_emits(speller->now.situation, piece.rule) &&
-           piece.rule->outcome != MATCH_MORE && !piece.rule->change_count && put(speller, piece);
+    return piece.rule && is_dropped(speller, piece.rule) && put(speller, piece);
 }
 
 /* After a blank, if it would glue without one. */
@@ -290,6 +294,14 @@ bool speller_add(struct speller *speller, uint32_t type, size_t spare) {
     return false;
 }
 
+/* Skipped text that would glue is left out; the next token gets a blank if it needs one. */
+static bool put_given(struct speller *speller, struct piece piece) {
+    if (!piece.text.size || !is_dropped(speller, piece.rule))
+        return !speller->now.ended && put_parted(speller, piece);
+    if (!speller->now.ended) put(speller, piece);
+    return true;
+}
+
 bool speller_add_text(struct speller *speller, struct bytes text) {
     struct spelling_mark before = speller->now;
     /* Empty matches may change the mode, but not for ever. */
@@ -298,10 +310,10 @@ bool speller_add_text(struct speller *speller, struct bytes text) {
         bool needs_end = match.rule == NONE;
         if (needs_end) match = match_here(speller, text, true);
         empty_matches = match.length ? 0 : empty_matches + 1;
-        if (match.rule == NONE || empty_matches > ROUTE_LIMIT || speller->now.ended ||
-            !put_parted(speller, (struct piece){bytes_slice(text, 0, match.length),
-                                                &speller->lexer->rules.items[match.rule],
-                                                match.state, needs_end})) {
+        if (match.rule == NONE || empty_matches > ROUTE_LIMIT ||
+            !put_given(speller, (struct piece){bytes_slice(text, 0, match.length),
+                                               &speller->lexer->rules.items[match.rule],
+                                               match.state, needs_end})) {
             speller_rewind(speller, before);
             return false;
         }

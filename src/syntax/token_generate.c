@@ -55,7 +55,7 @@ struct token_generator {
     struct speller *speller;
 
     struct rng *rng;
-    size_t aim, max_length;
+    size_t start, aim, max_length; /* sizes of the speller's text */
     size_t chance; /* of taking what is optional and can grow; it differs from text to text */
     VEC(struct task) tasks;
     uint32_t top;
@@ -117,7 +117,7 @@ static struct turn begin_turn(struct token_generator *generator) {
     /* Where the cheapest ways keep failing, dearer ones must be tried. */
     turn.slack = min_size(turn.slack + 2 * generator->streak, turn.room);
     turn.eager = outlook.growth > turn.task.growth_below && !generator->streak &&
-                 turn.mark.size < generator->aim / 2;
+                 turn.mark.size < (generator->start + generator->aim) / 2;
     return turn;
 }
 
@@ -355,11 +355,13 @@ static bool derive(struct token_generator *generator, struct symbol symbol, bool
     generator->tasks.count = generator->choices.count = 0;
     generator->idle = generator->streak = generator->furthest = 0;
     generator->top = NONE;
+    generator->start = speller_text(generator->speller).size;
     generator->chance = rng_between(generator->rng, LEAST_CHANCE, MOST_CHANCE);
     push(generator, (struct task){.symbol = symbol,
                                   .due = (uint32_t)generator->aim,
                                   .route = (uint32_t)generator->route.count});
-    for (size_t failures = 0; failures < FAILURE_LIMIT + generator->aim;) {
+    size_t failure_limit = FAILURE_LIMIT + less(generator->aim, generator->start);
+    for (size_t failures = 0; failures < failure_limit;) {
         bool last = generator->top == NONE;
         bool ok = last ? !whole || speller_finish(generator->speller) : step(generator);
         if (speller_text(generator->speller).size > generator->max_length) return false;
@@ -414,11 +416,11 @@ bool token_generator_add(struct token_generator *generator, struct rng *rng, uin
 }
 
 bool token_generator_continue(struct token_generator *generator, struct rng *rng,
-                              struct symbol symbol, size_t aim, size_t max_length) {
+                              struct symbol symbol, size_t spare, size_t max_length) {
     set_bounds(generator, rng, max_length);
     struct spelling_mark before = speller_mark(generator->speller);
     size_t cost = token_plan_outlook(&generator->plan, symbol).cost;
-    generator->aim = min_size(before.size + aim, generator->max_length);
+    generator->aim = min_size(before.size + cost + spare, generator->max_length);
     if (cost != NEVER_ENDS && derive(generator, symbol, false)) return true;
     speller_rewind(generator->speller, before);
     return false;

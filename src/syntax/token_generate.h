@@ -17,10 +17,10 @@ bool token_generator_add(struct token_generator *generator, struct rng *rng, uin
 
 /* For changing a text: start this speller, give it what comes before, and continue from there. */
 struct speller *token_generator_speller(struct token_generator *generator);
-/* Adds to the speller's text a `symbol` of about `aim` bytes. The whole stays within `max_length`.
- * False, with nothing changed, if it finds none. */
+/* Adds to the speller's text a `symbol` of some `spare` bytes more than its shortest. The whole
+ * stays within `max_length`. False, with nothing changed, if it finds none. */
 bool token_generator_continue(struct token_generator *generator, struct rng *rng,
-                              struct symbol symbol, size_t aim, size_t max_length);
+                              struct symbol symbol, size_t spare, size_t max_length);
 
 /* Adds a sentence whose derivation has `alternative` in it, and as many others as it can that are
  * not yet `used`, which has a flag for each of the grammar's alternatives. Sets the flags of all

@@ -1,11 +1,10 @@
 #include "syntax/token_plan.h"
 
+#include "grammar/lexer.h"
+
 static bool has_eof(const harrier_grammar *grammar, const struct alternative *alternative) {
-    for (uint32_t i = 0; i < alternative->count; i++) {
-        if (alternative->symbols[i].kind != SYMBOL_TOKENS) continue;
-        struct token_set set = grammar->token_sets.items[alternative->symbols[i].index];
-        if (set.count == 1 && set.types[0] == TOKEN_EOF) return true;
-    }
+    for (uint32_t i = 0; i < alternative->count; i++)
+        if (symbol_is_eof(grammar, alternative->symbols[i])) return true;
     return false;
 }
 

@@ -1,7 +1,5 @@
 #include "syntax/mutation/edit.h"
 
-#include "grammar/lexer.h"
-
 enum {
     MOST_RIVALS = 3,
     /* Parsers limit nesting, locals and constants to some 60, 200, 256 or 1,000. */
@@ -48,16 +46,30 @@ size_t pick_spare(struct edit *edit) {
 }
 
 void edit_begin(struct edit *edit, size_t start, size_t end) {
-    buf_add(edit->out, text_between(edit->input, 0, start));
+    struct respeller *respeller = edit->mutator->respeller;
     edit->resumes = end;
+    if (respeller) {
+        respeller->rng = edit->rng;
+        respeller->input = edit->input;
+        respeller->donor = edit->donor;
+        respell_begin(respeller, start, edit->keeps_language, edit->out);
+    } else {
+        buf_add(edit->out, text_between(edit->input, 0, start));
+    }
 }
 
 size_t edit_room(const struct edit *edit) {
     size_t taken = edit->out->size + edit->input->text.size - edit->resumes;
+    if (edit->mutator->respeller) taken += speller_text(edit->mutator->respeller->speller).size;
     return edit->limit - min_size(taken, edit->limit);
 }
 
-void edit_add(struct edit *edit, struct bytes piece) { buf_add(edit->out, piece); }
+void edit_add(struct edit *edit, struct bytes piece) {
+    if (edit->mutator->respeller)
+        respell_add(edit->mutator->respeller, piece);
+    else
+        buf_add(edit->out, piece);
+}
 
 void edit_add_copies(struct edit *edit, struct bytes piece, size_t copies) {
     while (piece.size && copies--) edit_add(edit, piece);
@@ -72,27 +84,27 @@ static uint8_t pick_member(struct edit *edit, const struct byte_class *class) {
     return (uint8_t)(64 * word + (size_t)__builtin_ctzll(bits));
 }
 
+static bool add_fresh_tokens(struct edit *edit, struct symbol symbol, size_t spare) {
+    struct respeller *respeller = edit->mutator->respeller;
+    size_t max_length = speller_text(respeller->speller).size + edit_room(edit);
+    return !respeller->failed &&
+           token_generator_continue(respeller->generator, edit->rng, symbol, spare, max_length);
+}
+
 bool edit_add_fresh_node(struct edit *edit, uint32_t rule, size_t spare) {
     const harrier_grammar *grammar = edit->grammar;
-    if (rule < grammar->rules.count) {
-        size_t length = min_size(edit_room(edit), grammar->rules.items[rule].min_length + spare);
-        return generator_add(edit->mutator->generator, edit->rng, rule, length, edit->out);
-    }
-    struct bytes text;
-    if (!lexer_shortest_text(grammar->lexer, rule - (uint32_t)grammar->rules.count, &text))
-        return false;
-    edit_add(edit, text);
-    return true;
+    if (rule >= grammar->rules.count)
+        return speller_add(edit->mutator->respeller->speller, rule - (uint32_t)grammar->rules.count,
+                           spare);
+    if (grammar->lexer) return add_fresh_tokens(edit, symbol_of(SYMBOL_RULE, rule), spare);
+    size_t length = min_size(edit_room(edit), grammar->rules.items[rule].min_length + spare);
+    return generator_add(edit->mutator->generator, edit->rng, rule, length, edit->out);
 }
 
 bool edit_add_fresh(struct edit *edit, struct symbol symbol, size_t spare) {
     const harrier_grammar *grammar = edit->grammar;
     if (symbol.kind == SYMBOL_RULE) return edit_add_fresh_node(edit, symbol.index, spare);
-    if (symbol.kind == SYMBOL_TOKENS) {
-        struct token_set set = grammar->token_sets.items[symbol.index];
-        uint32_t type = set.types[rng_below(edit->rng, set.count)];
-        return edit_add_fresh_node(edit, (uint32_t)grammar->rules.count + type, spare);
-    }
+    if (symbol.kind == SYMBOL_TOKENS) return add_fresh_tokens(edit, symbol, spare);
     if (symbol.kind == SYMBOL_LITERAL)
         edit_add(edit, grammar_literal(grammar, symbol));
     else
@@ -101,6 +113,9 @@ bool edit_add_fresh(struct edit *edit, struct symbol symbol, size_t spare) {
 }
 
 bool edit_end(struct edit *edit) {
+    if (edit->mutator->respeller)
+        return respell_end(edit->mutator->respeller, edit->resumes, edit->out) &&
+               edit->out->size <= edit->limit;
     struct bytes rest = text_between(edit->input, edit->resumes, edit->input->text.size);
     if (edit->out->size + rest.size > edit->limit) return false;
     buf_add(edit->out, rest);

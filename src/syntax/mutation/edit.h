@@ -5,10 +5,12 @@
 #include "syntax/generate.h"
 #include "syntax/generator/odds.h"
 #include "syntax/mutate.h"
+#include "syntax/mutation/respell.h"
 
 struct tree_mutator {
     const harrier_grammar *grammar;
-    harrier_generator *generator;
+    harrier_generator *generator; /* without a lexer */
+    struct respeller *respeller;  /* with one */
     struct odds odds;
     struct interner words;
 };
@@ -19,6 +21,7 @@ struct edit {
     struct rng *rng;
     const struct parsed *input, *donor;
     struct buf *out;
+    bool keeps_language;
     size_t limit;   /* of the size of `out` */
     size_t resumes; /* where the input's text goes on after the pieces */
 };

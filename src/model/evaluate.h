@@ -1,0 +1,26 @@
+/* Runs a model on many traces at once: each term is decoded once and computed for every trace. */
+#pragma once
+
+#include "model/trace.h"
+
+/* More would no longer keep a middling model's values in the first two caches. */
+enum { EVALUATOR_LANES = 32 };
+
+struct evaluator;
+
+/* It computes the terms of `cone`, which comes from model_cone and is borrowed. */
+struct evaluator *evaluator_new(const struct model *model, const u32_vec *cone);
+void evaluator_free(struct evaluator *evaluator);
+
+/* Whether each of up to EVALUATOR_LANES traces meets its goal. */
+void evaluator_check(struct evaluator *evaluator, const struct trace *const *traces, size_t count,
+                     bool *met);
+
+/* To follow one trace: start it, then step and look. Values last until the next start. */
+void evaluator_start(struct evaluator *evaluator, const struct trace *trace);
+/* False if a number grew past NUMBER_BIT_LIMIT. */
+bool evaluator_step(struct evaluator *evaluator);
+number evaluator_value(const struct evaluator *evaluator, uint32_t term);
+
+/* Equal for calls of one function with equal arguments. */
+uint64_t call_key(uint32_t function, const number *arguments, size_t count);

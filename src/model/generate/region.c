@@ -1,0 +1,85 @@
+#include "model/generate/region.h"
+
+/* A region is tried this often, and narrowed if more than a quarter of the tries find nothing. */
+enum { TRIALS = 8 };
+
+void region_free(struct region *region) {
+    if (region) number_pool_free(&region->numbers);
+    free(region);
+}
+
+bool region_sample(const struct region *region, struct rng *rng, struct number_pool *pool,
+                   struct trace *trace) {
+    size_t count = region->trapezoid.unknown_count;
+    number *values = arena_new(&pool->arena, count, sizeof *values);
+    if (!trapezoid_sample(&region->trapezoid, rng, pool, values)) return false;
+    /* The trace may outlive the region. */
+    for (size_t i = 0; i < count; i++)
+        if (!number_is_small(values[i])) values[i] = number_copy(pool, values[i]);
+    struct choice *choices = arena_new(&pool->arena, region->choice_count, sizeof *choices);
+    for (size_t i = 0; i < region->choice_count; i++) {
+        const struct open_choice *open = &region->choices[i];
+        number *arguments = open->arity ? arena_new(&pool->arena, open->arity, sizeof *arguments) : NULL;
+        for (size_t j = 0; j < open->arity; j++)
+            arguments[j] = number_copy(pool, linear_value(pool, open->arguments[j], values));
+        choices[i] = (struct choice){open->kind, open->index, arguments, values[open->unknown]};
+    }
+    *trace = (struct trace){region->seed.goal, region->seed.steps, values, choices, region->choice_count};
+    return true;
+}
+
+static void keep_choices(struct region *region, const struct system *system) {
+    struct number_pool *pool = &region->numbers;
+    region->choice_count = system->choices.count;
+    region->choices = arena_new(&pool->arena, region->choice_count, sizeof *region->choices);
+    for (size_t i = 0; i < region->choice_count; i++) {
+        struct open_choice choice = system->choices.items[i];
+        struct linear *arguments = arena_new(&pool->arena, choice.arity, sizeof *arguments);
+        for (size_t j = 0; j < choice.arity; j++) arguments[j] = linear_copy(pool, choice.arguments[j]);
+        choice.arguments = arguments;
+        region->choices[i] = choice;
+    }
+}
+
+static size_t size_of(const struct region *region) {
+    const struct trapezoid *trapezoid = &region->trapezoid;
+    size_t size = sizeof *region + trapezoid->unknown_count * sizeof(struct draw) +
+                  region->choice_count * 2 * (sizeof(struct open_choice) + sizeof(struct choice));
+    for (size_t i = 0; i < trapezoid->formula_count; i++)
+        size += trapezoid->formulas[i].sum.count * sizeof(struct linear_part);
+    for (const struct draw *draw = trapezoid->draws; draw < trapezoid->draws + trapezoid->draw_count; draw++)
+        for (size_t i = 0; i < draw->limit_count; i++)
+            size += sizeof(struct limit) + draw->limits[i].rest.count * sizeof(struct linear_part);
+    return size * 2; /* an arena's blocks double */
+}
+
+static bool is_fertile(const struct region *region, struct rng *rng) {
+    struct number_pool pool = {0};
+    number *values = mem_new(region->trapezoid.unknown_count, sizeof *values);
+    size_t failures = 0;
+    for (size_t i = 0; i < TRIALS; i++) failures += !trapezoid_sample(&region->trapezoid, rng, &pool, values);
+    free(values);
+    number_pool_free(&pool);
+    return failures <= TRIALS / 4;
+}
+
+struct region *region_around(const struct model *model, struct evaluator *evaluator,
+                             const u32_vec *cone, const struct trace *seed, struct rng *rng) {
+    bool met;
+    evaluator_check(evaluator, &seed, 1, &met);
+    if (!met) return NULL;
+    struct system system;
+    system_around(&system, model, evaluator, cone, seed, rng);
+    struct region *region = mem_new(1, sizeof *region);
+    *region = (struct region){model, .divides_by_zero = system.divides_by_zero};
+    region->trapezoid = trapezoid_solve(&system, false, rng, &region->numbers);
+    if (!is_fertile(region, rng)) {
+        number_pool_reset(&region->numbers);
+        region->trapezoid = trapezoid_solve(&system, true, rng, &region->numbers);
+    }
+    region->seed = trace_copy(model, &region->numbers, seed);
+    keep_choices(region, &system);
+    region->size = size_of(region);
+    system_free(&system);
+    return region;
+}

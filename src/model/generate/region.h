@@ -1,0 +1,24 @@
+/* Many traces of one length that meet one goal, grown from a single one. */
+#pragma once
+
+#include "model/generate/trapezoid.h"
+
+struct region {
+    const struct model *model;
+    struct trace seed;
+    struct trapezoid trapezoid;
+    struct open_choice *choices;
+    size_t choice_count;
+    bool divides_by_zero; /* the goal rests on what that gives */
+    size_t size;          /* roughly, in bytes */
+    struct number_pool numbers;
+};
+
+/* NULL if the seed does not meet its goal. The evaluator and its cone must cover that goal. */
+struct region *region_around(const struct model *model, struct evaluator *evaluator,
+                             const u32_vec *cone, const struct trace *seed, struct rng *rng);
+void region_free(struct region *region);
+
+/* The trace lives in `pool`, and is not yet checked. False if this try came to nothing. */
+bool region_sample(const struct region *region, struct rng *rng, struct number_pool *pool,
+                   struct trace *trace);

@@ -1,0 +1,171 @@
+/* Draws a point of a trapezoid. Bugs gather at boundaries, so some draws go to an end of their
+ * range, next to it, next to a value that is ruled out, or to a power of two. */
+#include "model/generate/trapezoid.h"
+
+/* A point picks one of these as the odds of each draw seeking a boundary. */
+static const size_t BOUNDARY_ODDS[] = {2, 4, 16, 64};
+/* With no bound on a side, a draw mostly goes as far as a byte would, and now and then further. */
+enum { USUAL_REACH_BITS = 8, MOST_REACH_BITS = 33, FAR_ODDS = 8 };
+enum { MOST_REDRAWS = 8 };
+/* Reals are drawn from one of these grids, if it has a point in the range. */
+static const int64_t GRIDS[] = {1, 2, 3, 10, 16, 100, 1000, 1000, 1 << 20};
+enum { FINEST_GRID = 1 << 20 };
+
+struct sampler {
+    struct rng *rng;
+    struct number_pool *pool;
+    const number *values;
+    size_t boundary_odds;
+};
+
+static void narrow(struct end *end, int inwards, number value, bool strict) {
+    int order = end->present ? number_compare(value, end->value) * inwards : 1;
+    if (order > 0 || (order == 0 && strict)) *end = (struct end){value, true, strict};
+}
+
+static number crossing(const struct limit *limit, number rest, struct number_pool *pool) {
+    return number_divide(pool, number_negate(pool, rest), limit->factor);
+}
+
+void limit_apply(const struct limit *limit, enum sort sort, number rest, struct number_pool *pool,
+                 struct end *low, struct end *high) {
+    int side = number_sign(limit->factor);
+    number value = sort == SORT_REAL ? crossing(limit, rest, pool)
+                                     : number_negate(pool, number_div(pool, rest, limit->factor));
+    narrow(side > 0 ? low : high, side, value, limit->relation == ABOVE);
+}
+
+static bool within(struct end low, struct end high, number value) {
+    return (!low.present || number_compare(value, low.value) >= low.strict) &&
+           (!high.present || number_compare(high.value, value) >= high.strict);
+}
+
+static number any_distance(struct rng *rng) {
+    size_t bits = rng_one_in(rng, FAR_ODDS) ? rng_below(rng, MOST_REACH_BITS + 1) : USUAL_REACH_BITS;
+    return number_of((int64_t)rng_below(rng, (size_t)1 << bits));
+}
+
+static number uniform_integer(struct sampler *sampler, number low, number high) {
+    struct number_pool *pool = sampler->pool;
+    number width = number_subtract(pool, high, low), offset;
+    if (number_is_small(width)) {
+        offset = number_of((int64_t)rng_between(sampler->rng, 0, (size_t)number_value(width)));
+    } else {
+        const int64_t parts = (int64_t)1 << 60;
+        number part = number_of((int64_t)rng_below(sampler->rng, (size_t)parts));
+        offset = number_div(pool, number_multiply(pool, width, part), number_of(parts));
+    }
+    return number_add(pool, low, offset);
+}
+
+/* The ends are integers, and are included. `scale` widens the reach on an open side. */
+static number any_integer(struct sampler *sampler, struct end low, struct end high, number seed,
+                          number scale) {
+    struct number_pool *pool = sampler->pool;
+    struct rng *rng = sampler->rng;
+    if (low.present && high.present) return uniform_integer(sampler, low.value, high.value);
+    number reach = number_multiply(pool, number_add(pool, any_distance(rng), NUMBER_ONE), scale);
+    number distance = uniform_integer(sampler, NUMBER_ZERO, reach);
+    number around = rng_one_in(rng, 2) ? number_multiply(pool, seed, scale) : NUMBER_ZERO;
+    number value = (rng_one_in(rng, 2) ? number_add : number_subtract)(pool, number_floor(pool, around), distance);
+    if (within(low, high, value) && ((!low.present && !high.present) || rng_one_in(rng, 2))) return value;
+    return low.present ? number_add(pool, low.value, distance) : number_subtract(pool, high.value, distance);
+}
+
+static struct end on_grid(struct number_pool *pool, struct end end, int inwards, number grid) {
+    if (!end.present) return end;
+    number exact = number_multiply(pool, end.value, grid);
+    number whole = (inwards > 0 ? number_ceiling : number_floor)(pool, exact);
+    if (end.strict && number_equal(whole, exact)) whole = number_add(pool, whole, number_of(inwards));
+    return (struct end){whole, true, false};
+}
+
+static number any_real(struct sampler *sampler, struct end low, struct end high, number seed) {
+    struct number_pool *pool = sampler->pool;
+    number grid = number_of(GRIDS[rng_below(sampler->rng, COUNT_OF(GRIDS))]);
+    struct end first = on_grid(pool, low, 1, grid), last = on_grid(pool, high, -1, grid);
+    if (!low.present || !high.present || number_compare(first.value, last.value) < 0)
+        return number_divide(pool, any_integer(sampler, first, last, seed, grid), grid);
+    number part = number_of((int64_t)rng_between(sampler->rng, 1, FINEST_GRID - 1));
+    number width = number_subtract(pool, high.value, low.value);
+    return number_add(pool, low.value,
+                      number_divide(pool, number_multiply(pool, width, part), number_of(FINEST_GRID)));
+}
+
+static number excluded_by(struct sampler *sampler, const struct limit *limit) {
+    return crossing(limit, linear_value(sampler->pool, limit->rest, sampler->values), sampler->pool);
+}
+
+/* It may be out of range. */
+static number any_boundary(struct sampler *sampler, const struct draw *draw, struct end low,
+                           struct end high) {
+    struct number_pool *pool = sampler->pool;
+    struct rng *rng = sampler->rng;
+    bool upwards = rng_one_in(rng, 2);
+    number nudge = number_of(upwards ? 1 : -1);
+    if (draw->sort == SORT_REAL) nudge = number_divide(pool, nudge, number_of(FINEST_GRID));
+    const struct limit *limit = draw->limit_count ? &draw->limits[rng_below(rng, draw->limit_count)] : NULL;
+    if (limit && limit->relation == UNEQUAL && rng_one_in(rng, 2)) {
+        number excluded = excluded_by(sampler, limit);
+        return number_add(pool, draw->sort == SORT_REAL ? excluded : number_floor(pool, excluded), nudge);
+    }
+    struct end end = upwards ? low : high;
+    if (end.present && !rng_one_in(rng, 4))
+        return end.strict || rng_one_in(rng, 4) ? number_add(pool, end.value, nudge) : end.value;
+    static const int widths[] = {0, 7, 8, 15, 16, 31, 32};
+    int64_t power = ((int64_t)1 << widths[rng_below(rng, COUNT_OF(widths))]) - rng_one_in(rng, 2);
+    return number_of(rng_one_in(rng, 4) ? -power : power);
+}
+
+static number any_value(struct sampler *sampler, const struct draw *draw, struct end low,
+                        struct end high) {
+    if (rng_one_in(sampler->rng, sampler->boundary_odds)) {
+        number boundary = any_boundary(sampler, draw, low, high);
+        if (within(low, high, boundary)) return boundary;
+    }
+    if (draw->sort == SORT_REAL) return any_real(sampler, low, high, draw->seed);
+    return any_integer(sampler, low, high, draw->seed, NUMBER_ONE);
+}
+
+static bool is_excluded(struct sampler *sampler, const struct draw *draw, number value) {
+    for (size_t i = 0; i < draw->limit_count; i++)
+        if (draw->limits[i].relation == UNEQUAL &&
+            number_equal(value, excluded_by(sampler, &draw->limits[i])))
+            return true;
+    return false;
+}
+
+static bool sample(struct sampler *sampler, const struct draw *draw, number *value) {
+    if (draw->sort == SORT_BOOL) {
+        *value = number_of(rng_one_in(sampler->rng, 2));
+        return true;
+    }
+    struct end low = draw->low, high = draw->high;
+    for (size_t i = 0; i < draw->limit_count; i++) {
+        const struct limit *limit = &draw->limits[i];
+        if (limit->relation == UNEQUAL) continue;
+        limit_apply(limit, draw->sort, linear_value(sampler->pool, limit->rest, sampler->values),
+                    sampler->pool, &low, &high);
+    }
+    if (low.present && high.present && number_compare(high.value, low.value) < (low.strict || high.strict))
+        return false;
+    for (size_t tries = 0; tries < MOST_REDRAWS; tries++) {
+        *value = any_value(sampler, draw, low, high);
+        if (!is_excluded(sampler, draw, *value)) return true;
+    }
+    return false;
+}
+
+bool trapezoid_sample(const struct trapezoid *trapezoid, struct rng *rng, struct number_pool *pool,
+                      number *values) {
+    struct sampler sampler = {rng, pool, values, BOUNDARY_ODDS[rng_below(rng, COUNT_OF(BOUNDARY_ODDS))]};
+    for (size_t i = 0; i < trapezoid->draw_count; i++) {
+        const struct draw *draw = &trapezoid->draws[i];
+        if (!sample(&sampler, draw, &values[draw->unknown])) return false;
+    }
+    for (size_t i = 0; i < trapezoid->formula_count; i++) {
+        const struct formula *formula = &trapezoid->formulas[i];
+        values[formula->unknown] = linear_value(pool, formula->sum, values);
+    }
+    return true;
+}

@@ -1,0 +1,1 @@
+harrier_module(inject harrier_syntax)

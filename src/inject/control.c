@@ -1,0 +1,65 @@
+/* A system that escapes its input accepts anything, so an accepted probe proves nothing until a
+ * broken one is rejected. The break must be one that only a parser would mind: it leaves quotes and
+ * blanks alone, and adds no byte that the probe lacks unless nothing else will do. */
+#include <ctype.h>
+
+#include "inject/probe.h"
+
+/* Breaks near the goal come first, and one of the first few nearly always serves. */
+enum { MOST_PLACES = 48 };
+
+static const char STRAY_BYTES[] = ")(]}<;,=!#%z0";
+
+struct breaker {
+    struct task *task;
+    const struct probe *probe;
+    struct buf *best;
+    struct buf trial;
+    bool found, is_sure;
+};
+
+static bool is_plain(uint8_t byte) { return isgraph(byte) && !strchr("'\"`\\", byte); }
+
+/* A break is sure if the parser stops within the input, whatever suffix follows. */
+static void try_edit(struct breaker *breaker, size_t start, size_t end, struct bytes with) {
+    const struct probe *probe = breaker->probe;
+    struct referee *referee = &breaker->task->referee;
+    if (breaker->is_sure) return;
+    buf_set(&breaker->trial, probe->input);
+    buf_replace(&breaker->trial, start, end, with);
+    struct bytes trial = buf_bytes(&breaker->trial);
+    if (!trial.size ||
+        referee_query(referee, probe->prefix, trial, probe->suffix) != PARSE_REJECTED)
+        return;
+    breaker->is_sure = parser_failure(referee->parser, NULL) < probe->prefix.size + trial.size;
+    if (breaker->is_sure || !breaker->found) buf_set(breaker->best, trial);
+    breaker->found = true;
+}
+
+static void try_insertions(struct breaker *breaker, struct bytes choices) {
+    for (size_t i = 0; i < min_size(choices.size, MOST_PLACES); i++) {
+        struct bytes byte = bytes_slice(choices, i, i + 1);
+        size_t at = breaker->probe->goal.start;
+        if (is_plain(byte.data[0]) && phrasebook_allows(&breaker->task->phrasebook, byte))
+            try_edit(breaker, at, at, byte);
+    }
+}
+
+bool probe_break(struct task *task, const struct probe *probe, enum breakage how,
+                 struct buf *control) {
+    struct breaker breaker = {task, probe, .best = control};
+    struct bytes input = probe->input;
+    for (size_t i = 0; i < min_size(input.size, MOST_PLACES); i++) {
+        size_t at = (probe->goal.start + i) % input.size;
+        if (!is_plain(input.data[at])) continue;
+        if (how == BREAK_BY_DELETING)
+            try_edit(&breaker, at, at + 1, bytes_of(""));
+        else if (!isalnum(input.data[at]))
+            try_edit(&breaker, at, at, bytes_slice(input, at, at + 1));
+    }
+    if (how == BREAK_BY_INSERTING) try_insertions(&breaker, input);
+    if (how == BREAK_BY_INSERTING && !breaker.found)
+        try_insertions(&breaker, bytes_of(STRAY_BYTES));
+    buf_free(&breaker.trial);
+    return breaker.found;
+}

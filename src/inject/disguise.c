@@ -1,0 +1,84 @@
+/* A goal must be what it says. The keyword OR as a column's name is no injection, and nor is a
+ * semicolon among the characters of a string. */
+#include <ctype.h>
+
+#include "inject/task.h"
+
+/* Nobody has a keyword that begins like this. */
+static const char NAME_START[] = "qzq";
+
+static bool is_alone(const struct flat *flat, uint32_t slot) {
+    return flat_may_vanish(flat, flat->slots.items[slot].first, slot) &&
+           flat_may_vanish(flat, slot + 1, NONE);
+}
+
+/* The goal's own text, with a made-up name or a number in place of the word that begins it. */
+struct variations {
+    struct buf name, number;
+};
+
+static bool vary_goal(const struct task *task, struct variations *out) {
+    if (yields_cost(&task->context, YIELD_SOLID, task->goal) == IMPOSSIBLE) return false;
+    struct word word = {0};
+    struct buf text = {0};
+    yields_add(&task->context, YIELD_SOLID, task->goal, &word);
+    vec_each (piece, &word.pieces) buf_add(&text, task->phrasebook.pieces.items[*piece].text);
+    size_t length = 0;
+    while (length < text.size && is_word_byte(text.data[length])) length++;
+    bool is_keyword = length && isalpha(text.data[0]);
+    if (is_keyword) {
+        buf_add_text(&out->name, NAME_START);
+        buf_add(&out->name, buf_bytes(&text));
+        for (size_t i = 0; isupper(text.data[0]) && i < strlen(NAME_START); i++)
+            out->name.data[i] = (uint8_t)toupper(out->name.data[i]);
+        buf_add_text(&out->number, "1");
+        buf_add(&out->number, bytes_slice(buf_bytes(&text), length, text.size));
+    }
+    vec_free(&word.pieces);
+    buf_free(&text);
+    return is_keyword;
+}
+
+static bool takes(struct task *task, uint32_t symbol, const struct buf *text) {
+    uint32_t rule = flat_source_rule(&task->flat, symbol);
+    if (rule != NONE) return referee_fits_rule(&task->referee, rule, buf_bytes(text));
+    return task->phrasebook.scanner &&
+           phrasebook_token_type(&task->phrasebook, buf_bytes(text)) == symbol;
+}
+
+/* A rule that takes any name, but no number, is a name and not a value. Climbs from the goal
+ * through the rules that can be the goal alone, and marks the steps into such rules. */
+static void mark_names(struct task *task, const struct variations *texts) {
+    const struct flat *flat = &task->flat;
+    struct table seen = {0};
+    u32_vec todo = {0};
+    for (uint32_t symbol = 0; symbol < flat->symbols.count; symbol++)
+        if (flat_covers(flat, symbol, task->goal)) vec_push(&todo, symbol);
+    while (todo.count) {
+        const struct flat_symbol *next = &flat->symbols.items[vec_pop(&todo)];
+        vec_each (slot, &next->mentions) {
+            uint32_t rule = flat->slots.items[*slot].rule;
+            if (flat_source_rule(flat, rule) == NONE || !is_alone(flat, *slot)) continue;
+            if (takes(task, rule, &texts->name) && !takes(task, rule, &texts->number))
+                task->disguised[*slot] = true;
+            else if (table_add(&seen, rule))
+                vec_push(&todo, rule);
+        }
+    }
+    vec_free(&todo);
+    table_free(&seen);
+}
+
+void task_find_disguises(struct task *task) {
+    const struct flat *flat = &task->flat;
+    for (uint32_t slot = 0; slot < flat->entries; slot++) {
+        struct slot at = flat->slots.items[slot];
+        bool in_literal = flat_source_rule(flat, at.rule) == NONE;
+        task->disguised[slot] =
+            at.symbol != NONE && (in_literal || flat_is_wildcard(flat, at.symbol));
+    }
+    struct variations texts = {0};
+    if (vary_goal(task, &texts) && !takes(task, task->goal, &texts.name)) mark_names(task, &texts);
+    buf_free(&texts.name);
+    buf_free(&texts.number);
+}

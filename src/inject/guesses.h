@@ -1,0 +1,76 @@
+/* The guesses at a hidden context, as a tree. A root is a symbol that may fill the hole, and each
+ * child adds one frame around its parent.
+ *
+ * A guess has two texts. After the real prefix, its `closing` ends a text of the guess's symbol;
+ * before the real suffix, its `opening` begins one. For a number in brackets they are "1)" and
+ * "(1". Guesses with the same symbol and the same texts call for the same probes, so they form a
+ * class, of which only one is explored: "a + _" needs nothing that "_" does not. */
+#pragma once
+
+#include "inject/frames.h"
+
+/* Numbers in `texts`; NONE where only avoided bytes would do. */
+struct ends {
+    uint32_t closing, opening;
+};
+
+struct guess {
+    uint32_t parent, frame; /* NONE for a root */
+    uint32_t symbol, root;
+    uint32_t first_child, child_count;
+    uint32_t cost;  /* of its frames */
+    uint32_t depth; /* how often the most repeated rule on the way lies within itself */
+    struct ends ends;
+    struct ends proven;     /* the last on the way here that the oracle bore out */
+    uint32_t next_in_class; /* a list of those that wait in case the explored one is refuted */
+    uint32_t errands;       /* that the search has yet to run for it */
+    bool visited, checked, refuted;
+    bool doubted;  /* another guess explains the same answers */
+    bool is_spare; /* not needed for its class: explored only for inputs made to measure */
+    bool unsure;   /* a probe of it had no answer, or could not be written */
+};
+
+/* What the hole is. Inside a token, the four pieces are the halves of two such tokens. */
+struct hole {
+    uint32_t symbol;
+    uint32_t filler; /* a harmless input, in `texts`; NONE if there is none */
+    bool inside_token;
+    uint32_t given_start, input_end, input_start, given_end;
+};
+
+struct guesses {
+    struct task *task;
+    struct frames frames;
+    VEC(struct hole) holes; /* guess N is the root for hole N */
+    VEC(struct guess) all;
+    struct interner texts; /* each is an array of pieces */
+    struct word scratch;
+    u32_vec form;
+};
+
+/* Makes the roots from the text of --hole. It needs guesses_free even if this fails. */
+bool guesses_init(struct guesses *guesses, struct task *task, const char *hole, harrier_error *err);
+void guesses_free(struct guesses *guesses);
+
+static inline struct guess *guess_at(const struct guesses *guesses, uint32_t number) {
+    return &guesses->all.items[number];
+}
+uint32_t guesses_keep_text(struct guesses *guesses, const u32_vec *pieces);
+void guesses_add_text(const struct guesses *guesses, uint32_t text, struct word *word);
+
+/* Adds a child for each frame. Their `ends` are not yet known. */
+void guesses_expand(struct guesses *guesses, uint32_t number);
+void guesses_find_ends(struct guesses *guesses, uint32_t number);
+
+/* The shortest context of a guess, as pieces. */
+struct example {
+    struct word before, after;
+};
+
+/* Replaces `example`. It is a text of the guess's symbol or, under `whole`, a sentence. */
+void guesses_example(const struct guesses *guesses, uint32_t number, bool whole,
+                     struct example *example);
+void example_free(struct example *example);
+
+/* Adds the guesses that were visited, as Graphviz text. `winner` may be NONE. */
+void guesses_write_dot(const struct guesses *guesses, uint32_t winner, struct buf *out);

@@ -1,0 +1,178 @@
+#include "inject/inquiry.h"
+
+#include "base/hash.h"
+
+/* How long to look for a better answer than a doubtful one. */
+enum { CALLS_AFTER_DOUBT = 60 };
+
+enum verdict {
+    VERDICT_REJECTED,
+    VERDICT_UNSURE,
+    VERDICT_SWALLOWED, /* accepted, but so was nonsense: it never left the hole */
+    VERDICT_DOUBTFUL,  /* it is parsed, but its goal may be read as something else */
+    VERDICT_INJECTS
+};
+
+static uint64_t word_key(const struct word *word) {
+    return hash_bytes(bytes_at(word->pieces.items, word->pieces.count * sizeof(uint32_t)));
+}
+
+static void refute(struct inquiry *inquiry, uint32_t number) {
+    size_t next = inquiry->fallen.count;
+    vec_push(&inquiry->fallen, number);
+    for (; next < inquiry->fallen.count; next++) {
+        struct guess *guess = guess_at(&inquiry->guesses, inquiry->fallen.items[next]);
+        guess->refuted = true;
+        for (uint32_t i = 0; i < guess->child_count; i++)
+            if (!guess_at(&inquiry->guesses, guess->first_child + i)->refuted)
+                vec_push(&inquiry->fallen, guess->first_child + i);
+    }
+}
+
+static enum answer ask(struct inquiry *inquiry, struct bytes input, bool again) {
+    struct oracle *oracle = inquiry->options->oracle;
+    if (inquiry->failed || deadline_interrupted(inquiry->guesses.task->request->deadline))
+        return ANSWER_UNKNOWN;
+    enum answer answer = again ? oracle_ask_again(oracle, input, inquiry->err)
+                               : oracle_ask(oracle, input, inquiry->err);
+    inquiry->failed = answer == ANSWER_FAILED;
+    return inquiry->failed ? ANSWER_UNKNOWN : answer;
+}
+
+/* If the first control is accepted, a second of another kind tells a system that escapes its input
+ * from a context that is only more lenient than the example. */
+static enum verdict run_controls(struct inquiry *inquiry) {
+    struct buf control = {0};
+    enum answer answer = ANSWER_ACCEPTED;
+    size_t asked = 0;
+    for (enum breakage how = 0; how < BREAKAGES && answer == ANSWER_ACCEPTED; how++) {
+        if (!probe_break(inquiry->guesses.task, &inquiry->probe, how, &control)) continue;
+        answer = ask(inquiry, buf_bytes(&control), true);
+        asked++;
+    }
+    buf_free(&control);
+    inquiry->result->controls += asked;
+    if (answer == ANSWER_REJECTED && asked == 1) return VERDICT_INJECTS;
+    if (answer == ANSWER_REJECTED || !asked) return VERDICT_DOUBTFUL;
+    return answer == ANSWER_ACCEPTED ? VERDICT_SWALLOWED : VERDICT_UNSURE;
+}
+
+static enum verdict weigh_probe(struct inquiry *inquiry, uint32_t number, const struct word *word) {
+    if (!probe_spell(&inquiry->guesses, number, word, &inquiry->probe)) return VERDICT_UNSURE;
+    enum answer answer = ask(inquiry, inquiry->probe.input, false);
+    if (answer == ANSWER_ACCEPTED) answer = ask(inquiry, inquiry->probe.input, true);
+    if (answer == ANSWER_ACCEPTED) return run_controls(inquiry);
+    inquiry->misses += answer == ANSWER_REJECTED;
+    return answer == ANSWER_REJECTED ? VERDICT_REJECTED : VERDICT_UNSURE;
+}
+
+static void offer_result(struct inquiry *inquiry, uint32_t number, bool is_doubtful) {
+    const struct search_options *options = inquiry->options;
+    struct search_result *result = inquiry->result;
+    const struct probe *probe = &inquiry->probe;
+    if (is_doubtful && result->found) return;
+    if (options->keep && !options->keep(options->keep_context, probe->input)) return;
+    inquiry->winner = number;
+    inquiry->enough_calls =
+        is_doubtful && !options->keep ? options->oracle->calls + CALLS_AFTER_DOUBT : 0;
+    result->found = true;
+    result->doubtful = is_doubtful;
+    buf_set(&result->input, probe->input);
+    buf_set(&result->prefix, probe->prefix);
+    buf_set(&result->suffix, probe->suffix);
+}
+
+/* The guess's closing text did not get out of the hole, so the first frame to need that text is
+ * wrong. The root stays, for the sake of its other frames. */
+static void refute_closing(struct inquiry *inquiry, uint32_t number) {
+    const struct guesses *guesses = &inquiry->guesses;
+    for (uint32_t parent; (parent = guess_at(guesses, number)->parent) != NONE; number = parent) {
+        const struct guess *guess = guess_at(guesses, number), *below = guess_at(guesses, parent);
+        if (below->parent == NONE) break;
+        if (!guess->is_spare && below->ends.closing != guess->ends.closing) break;
+    }
+    if (guess_at(guesses, number)->parent != NONE) refute(inquiry, number);
+    inquiry->result->accepts_broken = true;
+}
+
+void inquiry_try(struct inquiry *inquiry, uint32_t number, const struct word *word) {
+    enum verdict verdict = table_get(&inquiry->verdicts, word_key(word));
+    if (verdict == NONE) {
+        verdict = weigh_probe(inquiry, number, word);
+        if (verdict != VERDICT_UNSURE) table_put(&inquiry->verdicts, word_key(word), verdict);
+        if (verdict >= VERDICT_DOUBTFUL) offer_result(inquiry, number, verdict == VERDICT_DOUBTFUL);
+    }
+    if (verdict == VERDICT_SWALLOWED) refute_closing(inquiry, number);
+    /* An injection that the user turned down leaves nothing certain either. */
+    guess_at(&inquiry->guesses, number)->unsure |=
+        verdict == VERDICT_UNSURE || verdict >= VERDICT_DOUBTFUL;
+}
+
+bool inquiry_has_enough(const struct inquiry *inquiry) {
+    return inquiry->result->found && inquiry->options->oracle->calls >= inquiry->enough_calls;
+}
+
+static bool same_ends(struct ends a, struct ends b) {
+    return a.closing == b.closing && a.opening == b.opening;
+}
+
+bool inquiry_is_proven(const struct guess *guess) {
+    return guess->checked && guess->ends.closing != NONE && same_ends(guess->ends, guess->proven);
+}
+
+/* Makes a harmless probe that needs texts which are not yet proven, and says which they are. */
+static bool make_check(struct inquiry *inquiry, uint32_t number, struct ends *tested) {
+    struct guesses *guesses = &inquiry->guesses;
+    const struct guess *guess = guess_at(guesses, number);
+    struct word *word = &inquiry->word;
+    *tested = guess->ends;
+    if (guess->parent == NONE) {
+        uint32_t filler = guesses->holes.items[number].filler;
+        word->pieces.count = word->goal_start = word->goal_end = 0;
+        if (filler != NONE) guesses_add_text(guesses, filler, word);
+        return filler != NONE;
+    }
+    if (guess->is_spare || same_ends(*tested, guess->proven)) return false;
+    if (probe_across_guess(guesses, number, word)) return true;
+    *tested = guess_at(guesses, guess->parent)->ends;
+    return !same_ends(*tested, guess->proven) && probe_across_frame(guesses, number, false, word);
+}
+
+static void check_one(struct inquiry *inquiry, uint32_t number) {
+    struct guess *guess = guess_at(&inquiry->guesses, number);
+    bool is_root = guess->parent == NONE;
+    guess->proven =
+        is_root ? (struct ends){NONE, NONE} : guess_at(&inquiry->guesses, guess->parent)->proven;
+    guess->checked = true;
+    struct ends tested;
+    if (!make_check(inquiry, number, &tested)) return;
+    enum answer answer = table_get(&inquiry->checks, word_key(&inquiry->word));
+    if (answer == NONE) {
+        if (!probe_spell(&inquiry->guesses, number, &inquiry->word, &inquiry->probe)) return;
+        answer = ask(inquiry, inquiry->probe.input, false);
+        table_put(&inquiry->checks, word_key(&inquiry->word), answer);
+    }
+    if (answer == ANSWER_ACCEPTED) guess->proven = tested;
+    if (answer == ANSWER_REJECTED) refute(inquiry, number);
+}
+
+bool inquiry_check(struct inquiry *inquiry, uint32_t number) {
+    const struct guesses *guesses = &inquiry->guesses;
+    u32_vec unchecked = {0};
+    for (uint32_t at = number; at != NONE && !guess_at(guesses, at)->checked;
+         at = guess_at(guesses, at)->parent)
+        vec_push(&unchecked, at);
+    while (unchecked.count && !guess_at(guesses, number)->refuted)
+        check_one(inquiry, vec_pop(&unchecked));
+    vec_free(&unchecked);
+    return !guess_at(guesses, number)->refuted;
+}
+
+void inquiry_free(struct inquiry *inquiry) {
+    guesses_free(&inquiry->guesses);
+    table_free(&inquiry->verdicts);
+    table_free(&inquiry->checks);
+    vec_free(&inquiry->fallen);
+    vec_free(&inquiry->word.pieces);
+    spelling_free(&inquiry->probe.spelling);
+}

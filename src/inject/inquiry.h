@@ -1,0 +1,31 @@
+/* Putting a search's probes to the oracle, and what each answer says about the guesses. */
+#pragma once
+
+#include "inject/probe.h"
+#include "inject/search.h"
+
+struct inquiry {
+    struct guesses guesses;
+    const struct search_options *options;
+    struct search_result *result;
+    harrier_error *err;
+    bool failed;
+    uint32_t winner;       /* the guess whose probe was kept, or NONE */
+    size_t enough_calls;   /* once there is a winner: the oracle's calls at which to stop */
+    size_t misses;         /* probes with the goal that were rejected */
+    struct table verdicts; /* of probes with the goal, by their pieces */
+    struct table checks;   /* the answers to the others, likewise */
+    u32_vec fallen;        /* guesses refuted since the search last looked */
+    struct word word;
+    struct probe probe;
+};
+
+/* Asks a probe that has the goal. If it is accepted and survives its control, it wins. */
+void inquiry_try(struct inquiry *inquiry, uint32_t number, const struct word *word);
+/* Asks harmless probes about the guess and those below it, as far as they are not yet checked.
+ * False if it is refuted. */
+bool inquiry_check(struct inquiry *inquiry, uint32_t number);
+bool inquiry_has_enough(const struct inquiry *inquiry);
+/* Is the guess's pair of texts one that the oracle has borne out? */
+bool inquiry_is_proven(const struct guess *guess);
+void inquiry_free(struct inquiry *inquiry);

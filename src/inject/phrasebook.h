@@ -1,0 +1,69 @@
+/* The pieces of text from which inputs are put together, and what each costs. */
+#pragma once
+
+#include "grammar/lexer.h"
+#include "inject/flat.h"
+
+/* A cost is a length in bytes in its upper half. The lower half breaks ties in favour of plain
+ * text, which real systems are likelier to take. */
+#define IMPOSSIBLE UINT64_MAX
+
+static inline uint64_t cost_sum(uint64_t a, uint64_t b) {
+    const uint64_t highest = (uint64_t)1 << 62;
+    if (a == IMPOSSIBLE || b == IMPOSSIBLE) return IMPOSSIBLE;
+    return a + b < highest ? a + b : highest;
+}
+static inline uint32_t cost_length(uint64_t cost) { return (uint32_t)(cost >> 32); }
+uint64_t cost_of_text(struct bytes text);
+
+/* Whose text: the input must do without the avoided bytes, but what lies around it need not. */
+enum side { SIDE_INPUT, SIDE_CONTEXT, SIDE_COUNT };
+
+struct piece {
+    struct bytes text;
+    uint32_t letter; /* what the parser sees, or NONE */
+    enum side side;
+    bool joins_left, joins_right; /* it is part of a token that goes on to that side */
+    uint64_t cost;
+};
+
+/* A sequence of pieces, of which those from `goal_start` up to `goal_end` spell the goal. */
+struct word {
+    u32_vec pieces;
+    size_t goal_start, goal_end;
+};
+
+struct phrasebook {
+    VEC(struct piece) pieces; /* one for each side and letter, then those added */
+    uint32_t letter_count;
+    struct byte_class allowed; /* in the input */
+    struct scanner *scanner;   /* NULL for a grammar of bytes */
+    sample_vec samples[SIDE_COUNT];
+    VEC(u32_vec) entries; /* the dictionary's texts, as pieces */
+    struct table entry_of_symbol;
+    struct arena arena;
+};
+
+void phrasebook_init(struct phrasebook *phrasebook, const struct flat *flat,
+                     const struct byte_class *avoid);
+void phrasebook_free(struct phrasebook *phrasebook);
+
+static inline uint32_t phrasebook_letter(const struct phrasebook *phrasebook, enum side side,
+                                         uint32_t letter) {
+    return side * phrasebook->letter_count + letter;
+}
+bool phrasebook_allows(const struct phrasebook *phrasebook, struct bytes text);
+/* Copies the text and works out the cost. Returns the piece's number. */
+uint32_t phrasebook_add(struct phrasebook *phrasebook, struct piece piece);
+/* Makes `text` the way that the input writes a symbol. False if the lexer cannot read it. */
+bool phrasebook_define(struct phrasebook *phrasebook, uint32_t symbol, struct bytes text);
+/* What phrasebook_define gave a rule, or NULL. */
+const u32_vec *phrasebook_entry(const struct phrasebook *phrasebook, uint32_t symbol);
+/* The type of a text that is exactly one token; otherwise NONE. */
+uint32_t phrasebook_token_type(const struct phrasebook *phrasebook, struct bytes text);
+
+/* Real lexers often read more into a name or number than a grammar says, as in "1or". */
+static inline bool is_word_byte(uint8_t byte) {
+    return byte >= 0x80 || byte == '_' || (byte >= '0' && byte <= '9') ||
+           ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}

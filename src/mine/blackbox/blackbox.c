@@ -1,7 +1,7 @@
-/* The samples are cut into words (pieces.c, lexicon.c). Each is then cut down to the least that the
- * grammar so far lacks (reduce.c), and that gets one new production (extend.c), which stays only if
- * the subject accepts what it generates (trial.c). So the grammar is sound at every step, and can
- * be written out whenever the budget ends (spell.c). */
+/* The samples are cut into words (pieces.c, vocabulary.c). Each is then cut down to the least that
+ * the grammar so far lacks (reduce.c), and that gets one new production (extend.c), which stays
+ * only if the subject accepts what it generates (trial.c). So the grammar is sound at every step,
+ * and can be written out whenever the budget ends (spell.c). */
 #include "mine/blackbox/blackbox.h"
 
 #include "mine/blackbox/induce.h"
@@ -12,7 +12,7 @@
 enum { MOST_SAMPLE_BYTES = 256 << 10 };
 
 /* Each stage's share of what the earlier ones have left. */
-static const double LEXICON_SHARE = 0.4, STRUCTURE_SHARE = 0.7, TOKEN_SHARE = 0.75;
+static const double VOCABULARY_SHARE = 0.4, STRUCTURE_SHARE = 0.7, TOKEN_SHARE = 0.75;
 
 static int shortest_first(const void *one, const void *other) {
     const struct bytes *a = one, *b = other;
@@ -39,14 +39,14 @@ static bytes_vec choose_samples(struct subject *subject, const struct bytes *sam
 
 static harrier_grammar *learn_rough(struct subject *subject, const bytes_vec *samples,
                                     struct blackbox_options options, harrier_error *err) {
-    struct budget whole = subject_narrow(subject, LEXICON_SHARE);
-    struct lexicon lexicon;
-    lexicon_learn(&lexicon, subject, samples->items, samples->count);
+    struct budget whole = subject_narrow(subject, VOCABULARY_SHARE);
+    struct vocabulary vocabulary;
+    vocabulary_learn(&vocabulary, subject, samples->items, samples->count);
     subject_set_budget(subject, whole);
 
     subject_narrow(subject, STRUCTURE_SHARE);
     struct draft draft;
-    draft_init(&draft, &lexicon);
+    draft_init(&draft, &vocabulary);
     induce_draft(&draft, options.seed);
     subject_set_budget(subject, whole);
 
@@ -61,7 +61,7 @@ static harrier_grammar *learn_rough(struct subject *subject, const bytes_vec *sa
     subject_set_budget(subject, whole);
 
     draft_free(&draft);
-    lexicon_free(&lexicon);
+    vocabulary_free(&vocabulary);
     return grammar;
 }
 

@@ -3,9 +3,9 @@
 /* A chain of productions of one symbol each is a free detour, but may be a cycle. */
 enum { MOST_FREE_DETOURS = 16 };
 
-void draft_init(struct draft *draft, struct lexicon *lexicon) {
-    uint32_t root = (uint32_t)lexicon->classes.count;
-    *draft = (struct draft){lexicon, root, .symbol_count = root + 1};
+void draft_init(struct draft *draft, struct vocabulary *vocabulary) {
+    uint32_t root = (uint32_t)vocabulary->classes.count;
+    *draft = (struct draft){vocabulary, root, .symbol_count = root + 1};
     draft_analyse(draft);
 }
 
@@ -190,7 +190,7 @@ void draft_add_words(const struct draft *draft, const uint32_t *symbols, size_t 
     while (stack.count) {
         struct pending next = vec_pop(&stack);
         if (draft_is_terminal(draft, next.symbol)) {
-            vec_push(words, draft->lexicon->classes.items[next.symbol].members.items[0]);
+            vec_push(words, draft->vocabulary->classes.items[next.symbol].members.items[0]);
             continue;
         }
         const struct symbol_facts *facts = &draft->facts.items[next.symbol];

@@ -1,9 +1,9 @@
 /* The grammar being learned, over classes of words. No production is empty. */
 #pragma once
 
-#include "mine/blackbox/lexicon.h"
+#include "mine/blackbox/vocabulary.h"
 
-/* Symbols below `root` are the lexicon's classes, and the rest are nonterminals. */
+/* Symbols below `root` are the vocabulary's classes, and the rest are nonterminals. */
 struct production {
     uint32_t head;
     const uint32_t *body;
@@ -24,7 +24,7 @@ struct symbol_facts {
 };
 
 struct draft {
-    struct lexicon *lexicon;
+    struct vocabulary *vocabulary;
     uint32_t root; /* the start, which no production mentions */
     uint32_t symbol_count;
     VEC(struct production) productions;
@@ -32,7 +32,7 @@ struct draft {
     struct arena bodies;
 };
 
-void draft_init(struct draft *draft, struct lexicon *lexicon);
+void draft_init(struct draft *draft, struct vocabulary *vocabulary);
 void draft_free(struct draft *draft);
 
 static inline bool draft_is_terminal(const struct draft *draft, uint32_t symbol) {

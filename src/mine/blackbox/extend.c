@@ -169,7 +169,7 @@ static struct gap *cheapest_gap(struct search *search, const struct draft_state 
     size_t rivals = 0;
     vec_each (gap, &search->gaps) {
         if (best && gap->least_cost >= best->least_cost) continue;
-        if (rivals == MOST_RIVALS || subject_spent(search->draft->lexicon->subject)) break;
+        if (rivals == MOST_RIVALS || subject_spent(search->draft->vocabulary->subject)) break;
         if (gap->least_cost == INT16_MAX) continue;
         gap->least_cost = true_cost(search, gap);
         draft_restore(search->draft, before);

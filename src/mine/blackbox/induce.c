@@ -23,7 +23,7 @@ struct inducer {
 };
 
 static bool must_stop(const struct inducer *inducer) {
-    return subject_spent(inducer->draft->lexicon->subject) ||
+    return subject_spent(inducer->draft->vocabulary->subject) ||
            inducer->draft->productions.count >= MOST_PRODUCTIONS;
 }
 
@@ -99,14 +99,14 @@ static void add_slots(struct inducer *inducer, struct survey *survey,
 }
 
 static void try_in_slot(struct inducer *inducer, const struct slot *slot, const u32_vec *words) {
-    struct lexicon *lexicon = inducer->draft->lexicon;
+    struct vocabulary *vocabulary = inducer->draft->vocabulary;
     u32_vec sentence = {0};
     surroundings_fill(&slot->around, words, &sentence);
     uint64_t hash = hash_bytes(bytes_at(sentence.items, sentence.count * sizeof(uint32_t)));
     if (sentence.count && !must_stop(inducer) && table_add(&inducer->tried, hash) &&
-        !lexicon_has_fusion(lexicon, &sentence) &&
+        !vocabulary_has_fusion(vocabulary, &sentence) &&
         !spans_parse(&inducer->spans, inducer->draft, &sentence) &&
-        lexicon_accepts(lexicon, &sentence))
+        vocabulary_accepts(vocabulary, &sentence))
         learn_sentence(inducer, &sentence);
     vec_free(&sentence);
 }
@@ -149,18 +149,18 @@ static bool explore(struct inducer *inducer) {
 }
 
 void induce_draft(struct draft *draft, uint64_t seed) {
-    struct lexicon *lexicon = draft->lexicon;
+    struct vocabulary *vocabulary = draft->vocabulary;
     struct inducer inducer = {draft, .judge = {draft, .seed = seed}};
     reducer_init(&inducer.reducer, draft);
-    vec_each (sentence, &lexicon->sentences) {
+    vec_each (sentence, &vocabulary->sentences) {
         if (sentence->count <= LONGEST_SENTENCE) learn_sentence(&inducer, sentence);
     }
-    if (!draft->productions.count && lexicon->sentences.count)
-        extend_draft(&inducer.judge, &lexicon->sentences.items[0]);
+    if (!draft->productions.count && vocabulary->sentences.count)
+        extend_draft(&inducer.judge, &vocabulary->sentences.items[0]);
 
-    struct budget budget = subject_narrow(lexicon->subject, EXPLORATION_SHARE);
+    struct budget budget = subject_narrow(vocabulary->subject, EXPLORATION_SHARE);
     for (int round = 0; round < EXPLORATION_ROUNDS && explore(&inducer); round++) continue;
-    subject_set_budget(lexicon->subject, budget);
+    subject_set_budget(vocabulary->subject, budget);
 
     judge_free(&inducer.judge);
     reducer_free(&inducer.reducer);

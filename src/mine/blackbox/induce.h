@@ -6,5 +6,5 @@
 /* Words in a sample; longer ones are passed over, as parsing them takes too long. */
 enum { LONGEST_SENTENCE = 4096 };
 
-/* The draft gets at least one sentence if the lexicon has any, even once the budget is spent. */
+/* The draft gets at least one sentence if the vocabulary has any, even once the budget is spent. */
 void induce_draft(struct draft *draft, uint64_t seed);

@@ -7,7 +7,7 @@ enum {
 };
 
 static uint32_t class_at(const struct reducer *reducer, const u32_vec *words, size_t at) {
-    return at < words->count ? reducer->draft->lexicon->class_of.items[words->items[at]] : NONE;
+    return at < words->count ? reducer->draft->vocabulary->class_of.items[words->items[at]] : NONE;
 }
 
 static uint64_t pair_at(const struct reducer *reducer, const u32_vec *words, size_t at) {
@@ -25,7 +25,7 @@ static bool has_strange_neighbours(const struct reducer *reducer, const u32_vec 
 
 /* False if some sample does not pair its brackets, which are then ordinary words. */
 static bool brackets_pair(const struct reducer *reducer) {
-    vec_each (sentence, &reducer->draft->lexicon->sentences) {
+    vec_each (sentence, &reducer->draft->vocabulary->sentences) {
         long depth = 0;
         for (size_t at = 0; at < sentence->count && depth >= 0; at++)
             depth += reducer->nesting[class_at(reducer, sentence, at)];
@@ -35,16 +35,17 @@ static bool brackets_pair(const struct reducer *reducer) {
 }
 
 void reducer_init(struct reducer *reducer, struct draft *draft) {
-    const struct lexicon *lexicon = draft->lexicon;
-    *reducer = (struct reducer){draft, .nesting = mem_new(lexicon->classes.count, 1)};
-    for (size_t i = 0; i < lexicon->classes.count; i++) {
-        struct bytes text = lexicon_text(lexicon, lexicon->classes.items[i].members.items[0]);
+    const struct vocabulary *vocabulary = draft->vocabulary;
+    *reducer = (struct reducer){draft, .nesting = mem_new(vocabulary->classes.count, 1)};
+    for (size_t i = 0; i < vocabulary->classes.count; i++) {
+        struct bytes text =
+            vocabulary_text(vocabulary, vocabulary->classes.items[i].members.items[0]);
         if (text.size == 1 && text.data[0])
             reducer->nesting[i] =
                 (int8_t)(!!strchr("([{", text.data[0]) - !!strchr(")]}", text.data[0]));
     }
-    if (!brackets_pair(reducer)) memset(reducer->nesting, 0, lexicon->classes.count);
-    vec_each (sentence, &lexicon->sentences) note_neighbours(reducer, sentence);
+    if (!brackets_pair(reducer)) memset(reducer->nesting, 0, vocabulary->classes.count);
+    vec_each (sentence, &vocabulary->sentences) note_neighbours(reducer, sentence);
 }
 
 void reducer_free(struct reducer *reducer) {
@@ -66,7 +67,7 @@ static bool try_cut(const struct pass *pass, size_t start, size_t end, const uin
     struct reducer *reducer = pass->reducer;
     u32_vec *candidate = &reducer->candidate, *sentence = pass->sentence;
     if (count >= end - start || sentence->count - (end - start) + count == 0 ||
-        subject_spent(reducer->draft->lexicon->subject))
+        subject_spent(reducer->draft->vocabulary->subject))
         return false;
     candidate->count = 0;
     words_add(candidate, sentence->items, start);
@@ -75,12 +76,12 @@ static bool try_cut(const struct pass *pass, size_t start, size_t end, const uin
     if (!pass->daring && (has_strange_neighbours(reducer, candidate, start) ||
                           has_strange_neighbours(reducer, candidate, start + count)))
         return false;
-    struct lexicon *lexicon = reducer->draft->lexicon;
+    struct vocabulary *vocabulary = reducer->draft->vocabulary;
     /* Parsing is the cheaper test of a short sentence, and asking of a long one. */
     bool is_short = candidate->count <= MEDIUM_SENTENCE;
-    if (lexicon_has_fusion(lexicon, candidate) ||
+    if (vocabulary_has_fusion(vocabulary, candidate) ||
         (is_short && spans_parse(&reducer->spans, reducer->draft, candidate)) ||
-        !lexicon_accepts(lexicon, candidate) ||
+        !vocabulary_accepts(vocabulary, candidate) ||
         (!is_short && spans_parse(&reducer->spans, reducer->draft, candidate)))
         return false;
     note_neighbours(reducer, candidate);

@@ -83,7 +83,7 @@ void spans_fill(struct spans *spans, const struct draft *draft, const uint32_t *
 
 bool spans_parse(struct spans *spans, const struct draft *draft, const u32_vec *words) {
     spans->symbols.count = 0;
-    vec_each (word, words) vec_push(&spans->symbols, draft->lexicon->class_of.items[*word]);
+    vec_each (word, words) vec_push(&spans->symbols, draft->vocabulary->class_of.items[*word]);
     spans_fill(spans, draft, spans->symbols.items, words->count, NONE);
     return spans_derives(spans, draft->root, 0, words->count);
 }

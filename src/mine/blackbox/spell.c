@@ -13,7 +13,7 @@ enum { STARTS_WORD = 1, STARTS_NUMBER = 2, STARTS_OPERATOR = 4, STARTS_OTHER = 8
 
 struct writer {
     const struct draft *draft;
-    const struct lexicon *lexicon;
+    const struct vocabulary *vocabulary;
     bool printable;
     struct builder *builder;
     struct expressions pool;
@@ -78,9 +78,9 @@ static uint32_t comment_expression(struct writer *writer, struct comment_style s
 
 static void define_layout(struct writer *writer) {
     struct expressions *pool = &writer->pool;
-    uint32_t blank = expression_class(pool, &writer->lexicon->blanks), comments = NEVER;
+    uint32_t blank = expression_class(pool, &writer->vocabulary->blanks), comments = NEVER;
     if (blank == NEVER) return;
-    vec_each (style, &writer->lexicon->comments) {
+    vec_each (style, &writer->vocabulary->comments) {
         comments = expression_or(pool, comments, comment_expression(writer, *style));
     }
     if (comments != NEVER) comments = define(writer, "comment", comments);
@@ -93,11 +93,11 @@ static void define_layout(struct writer *writer) {
     add_alternatives(writer, vec_last(&writer->rules), writer->optional_layout, 0);
 }
 
-static uint8_t class_starts(const struct lexicon *lexicon, const struct word_class *class) {
+static uint8_t class_starts(const struct vocabulary *vocabulary, const struct word_class *class) {
     if (class->kind == PIECE_NUMBER) return STARTS_NUMBER;
     uint8_t starts = 0;
     vec_each (word, &class->members) {
-        uint8_t first = lexicon_text(lexicon, *word).data[0];
+        uint8_t first = vocabulary_text(vocabulary, *word).data[0];
         starts |= is_word_byte(first)       ? STARTS_WORD
                   : is_operator_byte(first) ? STARTS_OPERATOR
                                             : STARTS_OTHER;
@@ -120,7 +120,8 @@ static bool widen_set(uint8_t *set, uint8_t more) {
 static void find_followers(struct writer *writer) {
     const struct draft *draft = writer->draft;
     for (uint32_t class = 0; class < draft->root; class ++)
-        writer->starts[class] = class_starts(draft->lexicon, &draft->lexicon->classes.items[class]);
+        writer->starts[class] =
+            class_starts(draft->vocabulary, &draft->vocabulary->classes.items[class]);
     writer->followers[draft->root] = STARTS_OTHER;
     for (bool changed = true; changed;) {
         changed = false;
@@ -135,10 +136,10 @@ static void find_followers(struct writer *writer) {
 }
 
 /* The beginnings with which some word of the class would run together. */
-static uint8_t fusing_starts(const struct lexicon *lexicon, const struct word_class *class) {
+static uint8_t fusing_starts(const struct vocabulary *vocabulary, const struct word_class *class) {
     uint8_t starts = 0;
     vec_each (word, &class->members) {
-        struct bytes text = lexicon_text(lexicon, *word);
+        struct bytes text = vocabulary_text(vocabulary, *word);
         uint8_t last = text.data[text.size - 1];
         if (is_word_byte(last)) starts |= STARTS_WORD | STARTS_NUMBER;
         if (is_operator_byte(last)) starts |= STARTS_OPERATOR;
@@ -150,10 +151,10 @@ static uint8_t fusing_starts(const struct lexicon *lexicon, const struct word_cl
 static uint32_t layout_after(const struct writer *writer, const struct production *production,
                              uint32_t at) {
     if (!draft_is_terminal(writer->draft, production->body[at])) return EMPTY;
-    const struct word_class *class = &writer->lexicon->classes.items[production->body[at]];
+    const struct word_class *class = &writer->vocabulary->classes.items[production->body[at]];
     if (!class->loose) return EMPTY;
     uint8_t followers = followers_at(writer, production, at);
-    uint8_t fusing = fusing_starts(writer->lexicon, class);
+    uint8_t fusing = fusing_starts(writer->vocabulary, class);
     if (class->kind == PIECE_WORD && followers == STARTS_WORD && class->members.count > 1)
         return writer->needed_layout;
     return class->needs_gap || (followers & fusing) ? writer->prudent_layout
@@ -162,16 +163,17 @@ static uint32_t layout_after(const struct writer *writer, const struct productio
 
 /* Tokens */
 
-static struct byte_class foreign_bytes(const struct lexicon *lexicon, enum piece_kind kind) {
-    struct byte_class foreign = kind == PIECE_COMMENT ? (struct byte_class){0} : lexicon->blanks;
+static struct byte_class foreign_bytes(const struct vocabulary *vocabulary, enum piece_kind kind) {
+    struct byte_class foreign = kind == PIECE_COMMENT ? (struct byte_class){0} : vocabulary->blanks;
     class_add(&foreign, '\n');
     class_add(&foreign, '\r');
-    for (uint32_t word = 0; word < lexicon->words.strings.count && kind != PIECE_COMMENT; word++) {
-        uint8_t first = lexicon_text(lexicon, word).data[0];
-        enum piece_kind other = lexicon_class(lexicon, word)->kind;
+    for (uint32_t word = 0; word < vocabulary->words.strings.count && kind != PIECE_COMMENT;
+         word++) {
+        uint8_t first = vocabulary_text(vocabulary, word).data[0];
+        enum piece_kind other = vocabulary_class(vocabulary, word)->kind;
         if (other > PIECE_NUMBER && !is_word_byte(first)) class_add(&foreign, first);
     }
-    vec_each (style, &lexicon->comments) class_add(&foreign, (uint8_t)style->open[0]);
+    vec_each (style, &vocabulary->comments) class_add(&foreign, (uint8_t)style->open[0]);
     return foreign;
 }
 
@@ -181,9 +183,9 @@ static struct token_context context_at(const struct draft *draft, struct mention
     draft_climb_to_root(draft, draft_climb(draft, mention, 0, NULL, &around), &around);
     uint32_t class = draft->productions.items[mention.production].body[mention.position];
     struct buf prefix = {0}, suffix = {0};
-    lexicon_spell(draft->lexicon, around.before.items, around.before.count, &prefix);
-    if (draft->lexicon->classes.items[class].loose) buf_add_byte(&suffix, ' ');
-    lexicon_spell(draft->lexicon, around.after.items, around.after.count, &suffix);
+    vocabulary_spell(draft->vocabulary, around.before.items, around.before.count, &prefix);
+    if (draft->vocabulary->classes.items[class].loose) buf_add_byte(&suffix, ' ');
+    vocabulary_spell(draft->vocabulary, around.after.items, around.after.count, &suffix);
     struct token_context context = {arena_bytes(arena, buf_bytes(&prefix)),
                                     arena_bytes(arena, buf_bytes(&suffix))};
     buf_free(&prefix);
@@ -193,15 +195,15 @@ static struct token_context context_at(const struct draft *draft, struct mention
 }
 
 /* Punctuation is what it is, unless it marks a word, as in $name. */
-static bool may_widen(const struct lexicon *lexicon, const struct word_class *class) {
+static bool may_widen(const struct vocabulary *vocabulary, const struct word_class *class) {
     if (class->kind != PIECE_MARK) return class->kind != PIECE_NEWLINE;
-    struct bytes text = lexicon_text(lexicon, class->members.items[0]);
+    struct bytes text = vocabulary_text(vocabulary, class->members.items[0]);
     return class->members.count > 1 && is_word_byte(text.data[text.size - 1]);
 }
 
 static void widen_class(struct writer *writer, uint32_t index) {
-    const struct lexicon *lexicon = writer->lexicon;
-    const struct word_class *class = &lexicon->classes.items[index];
+    const struct vocabulary *vocabulary = writer->vocabulary;
+    const struct word_class *class = &vocabulary->classes.items[index];
     const struct symbol_facts *facts = &writer->draft->facts.items[index];
     struct arena arena = {0};
     struct token_context contexts[MOST_CONTEXTS];
@@ -211,27 +213,28 @@ static void widen_class(struct writer *writer, uint32_t index) {
         contexts[i] = context_at(writer->draft,
                                  facts->mentions.items[i * facts->mentions.count / count], &arena);
     bytes_vec examples = {0};
-    vec_each (word, &class->members) vec_push(&examples, lexicon_text(lexicon, *word));
+    vec_each (word, &class->members) vec_push(&examples, vocabulary_text(vocabulary, *word));
     struct token_request request = {contexts,
                                     count,
                                     examples.items,
                                     examples.count,
-                                    foreign_bytes(lexicon, class->kind),
+                                    foreign_bytes(vocabulary, class->kind),
                                     writer->printable};
-    token_widen(lexicon->subject, &request, writer->builder, writer->rules.items[index]);
+    token_widen(vocabulary->subject, &request, writer->builder, writer->rules.items[index]);
     vec_free(&examples);
     arena_free(&arena);
 }
 
 static void define_class(struct writer *writer, uint32_t index) {
-    const struct word_class *class = &writer->lexicon->classes.items[index];
-    if (writer->draft->facts.items[index].mentions.count && may_widen(writer->lexicon, class)) {
+    const struct word_class *class = &writer->vocabulary->classes.items[index];
+    if (writer->draft->facts.items[index].mentions.count && may_widen(writer->vocabulary, class)) {
         widen_class(writer, index);
         return;
     }
     vec_each (word, &class->members) {
         add_alternatives(writer, writer->rules.items[index],
-                         expression_text(&writer->pool, lexicon_text(writer->lexicon, *word)), 1);
+                         expression_text(&writer->pool, vocabulary_text(writer->vocabulary, *word)),
+                         1);
     }
 }
 
@@ -242,7 +245,7 @@ static void name_symbols(struct writer *writer) {
         [PIECE_WORD] = "word",     [PIECE_NUMBER] = "number",   [PIECE_QUOTED] = "string",
         [PIECE_MARK] = "sign",     [PIECE_NEWLINE] = "newline", [PIECE_BLANK] = "blank",
         [PIECE_COMMENT] = "remark"};
-    vec_each (class, &writer->lexicon->classes) {
+    vec_each (class, &writer->vocabulary->classes) {
         /* Most lone words and signs are inlined, so they leave the plain names to the others. */
         bool lone = class->members.count == 1 && class->kind != PIECE_QUOTED;
         char *name = mem_format("%s%s", lone ? "some_" : "", names[class->kind]);
@@ -268,8 +271,8 @@ static void define_production(struct writer *writer, const struct production *pr
 
 static struct symbol define_start(struct writer *writer) {
     uint32_t sentence = expression_rule(&writer->pool, writer->draft->root);
-    struct subject *subject = writer->lexicon->subject;
-    bool leading = writer->lexicon->leading_layout;
+    struct subject *subject = writer->vocabulary->subject;
+    bool leading = writer->vocabulary->leading_layout;
     if (subject_accepts(subject, bytes_of("")) &&
         (!leading || subject_accepts(subject, bytes_of(" "))))
         sentence = expression_option(&writer->pool, sentence);
@@ -280,7 +283,7 @@ static struct symbol define_start(struct writer *writer) {
 
 harrier_grammar *spell_draft(const struct draft *draft, bool printable, harrier_error *err) {
     struct writer writer = {draft,
-                            draft->lexicon,
+                            draft->vocabulary,
                             printable,
                             builder_new(),
                             .starts = mem_new(draft->symbol_count, 1),

@@ -16,15 +16,15 @@ void judge_free(struct judge *judge) {
     spans_free(&judge->spans);
 }
 
-static bool accepts_somehow(struct lexicon *lexicon, u32_vec *sentence) {
-    if (lexicon_accepts(lexicon, sentence)) return true;
+static bool accepts_somehow(struct vocabulary *vocabulary, u32_vec *sentence) {
+    if (vocabulary_accepts(vocabulary, sentence)) return true;
     struct rng rng = {hash_bytes(bytes_at(sentence->items, sentence->count * sizeof(uint32_t)))};
     for (int attempt = 0; attempt < RESPELLINGS; attempt++) {
         vec_each (word, sentence) {
-            const u32_vec *members = &lexicon_class(lexicon, *word)->members;
+            const u32_vec *members = &vocabulary_class(vocabulary, *word)->members;
             *word = members->items[rng_below(&rng, members->count)];
         }
-        if (lexicon_accepts(lexicon, sentence)) return true;
+        if (vocabulary_accepts(vocabulary, sentence)) return true;
     }
     return false;
 }
@@ -61,13 +61,13 @@ static bool passes_draw(const struct draft *draft, uint32_t index, struct strayi
     draw_surroundings(draft, production->head, straying, rng, &around);
     draft_add_words(draft, production->body, production->length, straying.below, rng, &middle);
     surroundings_fill(&around, &middle, &sentence);
-    bool passes = accepts_somehow(draft->lexicon, &sentence);
+    bool passes = accepts_somehow(draft->vocabulary, &sentence);
     if (!passes && straying.beside && draft->facts.items[production->head].shortest != index) {
         /* Surroundings that take nothing are an older production's fault. */
         middle.count = 0;
         draft_add_words(draft, &production->head, 1, 0, NULL, &middle);
         surroundings_fill(&around, &middle, &sentence);
-        passes = !accepts_somehow(draft->lexicon, &sentence);
+        passes = !accepts_somehow(draft->vocabulary, &sentence);
     }
     surroundings_free(&around);
     vec_free(&middle);
@@ -80,7 +80,7 @@ bool judge_production(struct judge *judge, uint32_t production, enum rigour rigo
     unsigned draws = rigour == RIGOUR_FULL ? FULL_DRAWS : QUICK_DRAWS;
     for (unsigned draw = 0; draw < draws; draw++)
         if (!passes_draw(judge->draft, production, straying_of(draw), &rng)) return false;
-    return !subject_spent(judge->draft->lexicon->subject);
+    return !subject_spent(judge->draft->vocabulary->subject);
 }
 
 static uint64_t hash_production(struct production production) {
@@ -154,7 +154,7 @@ void judge_revisit_all(struct judge *judge) {
     struct draft *draft = judge->draft;
     drop_implied(judge);
     for (uint32_t i = 0; i < draft->productions.count; i++) {
-        if (subject_spent(draft->lexicon->subject)) return;
+        if (subject_spent(draft->vocabulary->subject)) return;
         if (!judge_generalise(judge, i, RIGOUR_FULL)) continue;
         size_t count = draft->productions.count;
         drop_implied(judge);

@@ -5,6 +5,8 @@
 
 /* After this many sentences in a row that are short or known, the language is taken as used up. */
 enum { MOST_IDLE_DRAWS = 2000 };
+/* Enough to hit the one byte that a lenient parser minds. */
+enum { NONSENSE_PROBES = 600, NONSENSE_EDITS = 8 };
 
 void evaluate_draw(const harrier_grammar *grammar, struct draw_request request,
                    struct interner *sentences) {
@@ -75,4 +77,30 @@ struct recall evaluate_recall(const harrier_grammar *grammar, const struct bytes
     }
     parser_free(parser);
     return recall;
+}
+
+static void make_nonsense(struct rng *rng, struct bytes from, struct buf *out) {
+    buf_set(out, from);
+    for (size_t edits = rng_between(rng, 1, NONSENSE_EDITS); edits > 0; edits--) {
+        size_t at = rng_below(rng, out->size + 1);
+        uint8_t byte = (uint8_t)rng_between(rng, 1, '~');
+        buf_replace(out, at, min_size(at + rng_below(rng, 2), out->size), bytes_at(&byte, 1));
+    }
+}
+
+bool evaluate_can_reject(struct subject *subject, const struct bytes *valid, size_t count,
+                         harrier_error *err) {
+    struct rng rng = rng_from(0, 0);
+    struct buf text = {0};
+    enum answer answer = ANSWER_YES;
+    for (size_t i = 0; i < NONSENSE_PROBES && answer == ANSWER_YES; i++) {
+        make_nonsense(&rng, count && i % 2 ? valid[i / 2 % count] : bytes_of(""), &text);
+        subject_ask(subject, &(struct bytes){text.data, text.size}, 1, &answer);
+    }
+    buf_free(&text);
+    if (answer != ANSWER_YES) return subject_check(subject, err);
+    return fail(err, "the target rejects nothing, not even nonsense. Make a harness call "
+                     "harrier_reject() (from <harrier/target.h>) when the parser fails, a command "
+                     "exit with a status other than 0 (or see --reject-output), and a Python "
+                     "function raise an exception");
 }

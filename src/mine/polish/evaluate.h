@@ -42,3 +42,8 @@ struct recall evaluate_recall(const harrier_grammar *grammar, const struct bytes
 static inline double share_of(size_t part, size_t whole) {
     return whole ? (double)part / (double)whole : 0;
 }
+
+/* False, saying what to add, if the subject accepts nonsense and broken forms of `valid` alike.
+ * Then neither a figure nor a learned grammar would mean anything. */
+bool evaluate_can_reject(struct subject *subject, const struct bytes *valid, size_t count,
+                         harrier_error *err);

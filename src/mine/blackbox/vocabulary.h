@@ -14,7 +14,7 @@ struct word_class {
     bool needs_gap; /* in some places it must */
 };
 
-struct lexicon {
+struct vocabulary {
     struct subject *subject;
     struct interner words;
     u32_vec class_of; /* each word's */
@@ -28,20 +28,21 @@ struct lexicon {
 };
 
 /* The samples must be accepted ones. */
-void lexicon_learn(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
-                   size_t count);
-void lexicon_free(struct lexicon *lexicon);
+void vocabulary_learn(struct vocabulary *vocabulary, struct subject *subject,
+                      const struct bytes *samples, size_t count);
+void vocabulary_free(struct vocabulary *vocabulary);
 
-static inline struct bytes lexicon_text(const struct lexicon *lexicon, uint32_t word) {
-    return lexicon->words.strings.items[word];
+static inline struct bytes vocabulary_text(const struct vocabulary *vocabulary, uint32_t word) {
+    return vocabulary->words.strings.items[word];
 }
-static inline const struct word_class *lexicon_class(const struct lexicon *lexicon, uint32_t word) {
-    return &lexicon->classes.items[lexicon->class_of.items[word]];
+static inline const struct word_class *vocabulary_class(const struct vocabulary *vocabulary,
+                                                        uint32_t word) {
+    return &vocabulary->classes.items[vocabulary->class_of.items[word]];
 }
 
 /* Adds the words, with a space after each loose one. */
-void lexicon_spell(const struct lexicon *lexicon, const uint32_t *words, size_t count,
-                   struct buf *out);
-bool lexicon_accepts(struct lexicon *lexicon, const u32_vec *sentence);
+void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *words, size_t count,
+                      struct buf *out);
+bool vocabulary_accepts(struct vocabulary *vocabulary, const u32_vec *sentence);
 /* Whether two neighbours would run together into one word. */
-bool lexicon_has_fusion(const struct lexicon *lexicon, const u32_vec *sentence);
+bool vocabulary_has_fusion(const struct vocabulary *vocabulary, const u32_vec *sentence);

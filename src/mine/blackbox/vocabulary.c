@@ -1,4 +1,4 @@
-#include "mine/blackbox/lexicon.h"
+#include "mine/blackbox/vocabulary.h"
 
 #include "base/hash.h"
 
@@ -17,7 +17,7 @@ struct places {
 };
 
 struct sorter {
-    struct lexicon *lexicon;
+    struct vocabulary *vocabulary;
     struct pieces *pieces;
     uint32_t *word_at; /* for each piece; NONE for layout */
     VEC(struct places) of_words, of_classes;
@@ -49,7 +49,7 @@ static bool is_layout_at(struct pieces *pieces, const u32_vec *gaps, struct byte
     return gaps->count && refused * 8 <= gaps->count;
 }
 
-static void find_layout(struct lexicon *lexicon, struct pieces *pieces) {
+static void find_layout(struct vocabulary *vocabulary, struct pieces *pieces) {
     struct table seen = {0};
     u32_vec gaps = {0};
     for (uint32_t i = 0; i < pieces->all.count && gaps.count < LAYOUT_PROBES; i++) {
@@ -61,50 +61,50 @@ static void find_layout(struct lexicon *lexicon, struct pieces *pieces) {
     }
     for (const char *blank = " \t\n\r"; *blank; blank++)
         if (is_layout_at(pieces, &gaps, bytes_at(blank, 1)))
-            class_add(&lexicon->blanks, (unsigned)*blank);
+            class_add(&vocabulary->blanks, (unsigned)*blank);
     vec_each (style, &pieces->comments) {
-        lexicon->text.size = 0;
-        add_example(&lexicon->text, *style);
-        if (is_layout_at(pieces, &gaps, buf_bytes(&lexicon->text)))
-            vec_push(&lexicon->comments, *style);
+        vocabulary->text.size = 0;
+        add_example(&vocabulary->text, *style);
+        if (is_layout_at(pieces, &gaps, buf_bytes(&vocabulary->text)))
+            vec_push(&vocabulary->comments, *style);
     }
     vec_free(&gaps);
     table_free(&seen);
 }
 
-static bool is_layout(const struct lexicon *lexicon, const struct piece *piece) {
+static bool is_layout(const struct vocabulary *vocabulary, const struct piece *piece) {
     if (piece->kind == PIECE_COMMENT) {
-        vec_each (style, &lexicon->comments) {
+        vec_each (style, &vocabulary->comments) {
             if (bytes_starts_with(piece->text, bytes_of(style->open))) return true;
         }
     }
     for (size_t i = 0; i < piece->text.size; i++)
-        if (!class_has(&lexicon->blanks, piece->text.data[i])) return false;
+        if (!class_has(&vocabulary->blanks, piece->text.data[i])) return false;
     return true;
 }
 
 /* A bit of each kind of layout. */
-static void mixed_layout(const struct lexicon *lexicon, struct buf *out) {
+static void mixed_layout(const struct vocabulary *vocabulary, struct buf *out) {
     for (unsigned byte = 0; byte <= ' '; byte++)
-        if (class_has(&lexicon->blanks, byte)) buf_add_byte(out, (uint8_t)byte);
-    vec_each (style, &lexicon->comments) add_example(out, *style);
+        if (class_has(&vocabulary->blanks, byte)) buf_add_byte(out, (uint8_t)byte);
+    vec_each (style, &vocabulary->comments) add_example(out, *style);
 }
 
 static bool gap_is_needed(struct sorter *sorter, const struct piece *piece) {
     const struct piece *gap = piece_beside(sorter->pieces, piece, 1);
     const struct piece *next = gap ? piece_beside(sorter->pieces, gap, 1) : NULL;
-    if (!next || !is_layout(sorter->lexicon, gap)) return false;
+    if (!next || !is_layout(sorter->vocabulary, gap)) return false;
     bool both_words =
         is_word_byte(piece->text.data[piece->text.size - 1]) && is_word_byte(next->text.data[0]);
     return !both_words && !piece_replaceable(sorter->pieces, gap, bytes_of(""));
 }
 
 static void find_looseness(struct sorter *sorter) {
-    struct lexicon *lexicon = sorter->lexicon;
+    struct vocabulary *vocabulary = sorter->vocabulary;
     struct buf layout = {0};
-    mixed_layout(lexicon, &layout);
-    for (size_t i = 0; i < lexicon->classes.count && layout.size; i++) {
-        struct word_class *class = &lexicon->classes.items[i];
+    mixed_layout(vocabulary, &layout);
+    for (size_t i = 0; i < vocabulary->classes.count && layout.size; i++) {
+        struct word_class *class = &vocabulary->classes.items[i];
         class->loose = class->kind != PIECE_COMMENT;
         vec_each (index, &sorter->of_classes.items[i].pieces) {
             const struct piece *piece = &sorter->pieces->all.items[*index];
@@ -113,11 +113,11 @@ static void find_looseness(struct sorter *sorter) {
             class->needs_gap |= class->loose && gap_is_needed(sorter, piece);
         }
     }
-    lexicon->leading_layout = layout.size > 0;
+    vocabulary->leading_layout = layout.size > 0;
     for (uint32_t i = 0; i < min_size(sorter->pieces->sample_count, MOST_PLACES); i++) {
         struct piece start = {bytes_slice(sorter->pieces->samples[i], 0, 0), .sample = i};
-        lexicon->leading_layout =
-            lexicon->leading_layout && piece_followable(sorter->pieces, &start, buf_bytes(&layout));
+        vocabulary->leading_layout = vocabulary->leading_layout &&
+                                     piece_followable(sorter->pieces, &start, buf_bytes(&layout));
     }
     buf_free(&layout);
 }
@@ -130,21 +130,21 @@ static bool fits_places(struct sorter *sorter, const struct places *places, size
     for (size_t i = 0; i < min_size(places->pieces.count, most); i++) {
         size_t spread = places->pieces.count > most ? i * places->pieces.count / most : i;
         const struct piece *piece = &sorter->pieces->all.items[places->pieces.items[spread]];
-        if (!piece_replaceable(sorter->pieces, piece, lexicon_text(sorter->lexicon, word)) &&
-            !piece_replaceable(sorter->pieces, piece, lexicon_text(sorter->lexicon, second)))
+        if (!piece_replaceable(sorter->pieces, piece, vocabulary_text(sorter->vocabulary, word)) &&
+            !piece_replaceable(sorter->pieces, piece, vocabulary_text(sorter->vocabulary, second)))
             return false;
     }
     return true;
 }
 
 static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind kind) {
-    struct lexicon *lexicon = sorter->lexicon;
-    for (uint32_t i = 0; i < lexicon->classes.count; i++) {
-        const struct word_class *class = &lexicon->classes.items[i];
+    struct vocabulary *vocabulary = sorter->vocabulary;
+    for (uint32_t i = 0; i < vocabulary->classes.count; i++) {
+        const struct word_class *class = &vocabulary->classes.items[i];
         if (class->kind != kind) continue;
         bool marked = kind == PIECE_QUOTED || kind == PIECE_COMMENT;
-        if (marked && lexicon_text(lexicon, word).data[0] !=
-                          lexicon_text(lexicon, class->members.items[0]).data[0])
+        if (marked && vocabulary_text(vocabulary, word).data[0] !=
+                          vocabulary_text(vocabulary, class->members.items[0]).data[0])
             continue;
         size_t most = class->members.count >= LARGE_CLASS ? FEW_PLACES : MOST_PLACES;
         if (fits_places(sorter, &sorter->of_classes.items[i], most, word, word) &&
@@ -152,9 +152,9 @@ static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind
                         vec_last(&class->members)))
             return i;
     }
-    vec_push(&lexicon->classes, (struct word_class){.kind = kind});
+    vec_push(&vocabulary->classes, (struct word_class){.kind = kind});
     vec_push(&sorter->of_classes, (struct places){0});
-    return (uint32_t)lexicon->classes.count - 1;
+    return (uint32_t)vocabulary->classes.count - 1;
 }
 
 struct word_count {
@@ -170,19 +170,20 @@ static int commonest_first(const void *one, const void *other) {
 
 /* Gives each new word a class. Common words go first, as their many places are the best test. */
 static void classify_new_words(struct sorter *sorter) {
-    struct lexicon *lexicon = sorter->lexicon;
+    struct vocabulary *vocabulary = sorter->vocabulary;
     VEC(struct word_count) order = {0};
-    for (uint32_t word = (uint32_t)lexicon->class_of.count; word < sorter->of_words.count; word++) {
+    for (uint32_t word = (uint32_t)vocabulary->class_of.count; word < sorter->of_words.count;
+         word++) {
         vec_push(&order, (struct word_count){word, sorter->of_words.items[word].total});
-        vec_push(&lexicon->class_of, NONE);
+        vec_push(&vocabulary->class_of, NONE);
     }
     vec_sort(&order, commonest_first);
     vec_each (next, &order) {
         const u32_vec *places = &sorter->of_words.items[next->word].pieces;
         uint32_t class =
             find_class(sorter, next->word, sorter->pieces->all.items[places->items[0]].kind);
-        lexicon->class_of.items[next->word] = class;
-        vec_push(&lexicon->classes.items[class].members, next->word);
+        vocabulary->class_of.items[next->word] = class;
+        vec_push(&vocabulary->classes.items[class].members, next->word);
         vec_each (index, places)
             add_place(sorter->pieces, &sorter->of_classes.items[class], *index);
     }
@@ -190,7 +191,7 @@ static void classify_new_words(struct sorter *sorter) {
 }
 
 static void make_word(struct sorter *sorter, uint32_t index) {
-    uint32_t word = intern(&sorter->lexicon->words, sorter->pieces->all.items[index].text);
+    uint32_t word = intern(&sorter->vocabulary->words, sorter->pieces->all.items[index].text);
     if (word == sorter->of_words.count) vec_push(&sorter->of_words, (struct places){0});
     add_place(sorter->pieces, &sorter->of_words.items[word], index);
     sorter->word_at[index] = word;
@@ -198,13 +199,13 @@ static void make_word(struct sorter *sorter, uint32_t index) {
 
 /* Layout is a word like any other where it does not follow a loose one. */
 static void make_words_of_strict_layout(struct sorter *sorter) {
-    const struct lexicon *lexicon = sorter->lexicon;
+    const struct vocabulary *vocabulary = sorter->vocabulary;
     bool loose = false;
     for (uint32_t i = 0; i < sorter->pieces->all.count; i++) {
         if (!piece_beside(sorter->pieces, &sorter->pieces->all.items[i], -1))
-            loose = lexicon->leading_layout;
+            loose = vocabulary->leading_layout;
         if (sorter->word_at[i] != NONE)
-            loose = lexicon_class(lexicon, sorter->word_at[i])->loose;
+            loose = vocabulary_class(vocabulary, sorter->word_at[i])->loose;
         else if (!loose)
             make_word(sorter, i);
     }
@@ -218,15 +219,15 @@ static int shortest_first(const void *one, const void *other) {
 
 /* Returns how many samples are lost, since they are rejected once their layout is gone. */
 static size_t make_sentences(struct sorter *sorter) {
-    struct lexicon *lexicon = sorter->lexicon;
+    struct vocabulary *vocabulary = sorter->vocabulary;
     u32_vec sentence = {0};
     size_t lost = 0;
     for (uint32_t i = 0; i < sorter->pieces->all.count; i++) {
         if (sorter->word_at[i] != NONE) vec_push(&sentence, sorter->word_at[i]);
         if (piece_beside(sorter->pieces, &sorter->pieces->all.items[i], 1) || !sentence.count)
             continue;
-        if (lexicon_accepts(lexicon, &sentence) || subject_spent(lexicon->subject)) {
-            vec_push(&lexicon->sentences, sentence);
+        if (vocabulary_accepts(vocabulary, &sentence) || subject_spent(vocabulary->subject)) {
+            vec_push(&vocabulary->sentences, sentence);
             sentence = (u32_vec){0};
         } else {
             sentence.count = 0;
@@ -234,16 +235,16 @@ static size_t make_sentences(struct sorter *sorter) {
         }
     }
     vec_free(&sentence);
-    vec_sort(&lexicon->sentences, shortest_first);
+    vec_sort(&vocabulary->sentences, shortest_first);
     return lost;
 }
 
-static size_t sort_pieces(struct lexicon *lexicon, struct pieces *pieces) {
-    struct sorter sorter = {lexicon, pieces,
+static size_t sort_pieces(struct vocabulary *vocabulary, struct pieces *pieces) {
+    struct sorter sorter = {vocabulary, pieces,
                             .word_at = mem_new(pieces->all.count, sizeof(uint32_t))};
     for (uint32_t i = 0; i < pieces->all.count; i++) {
         sorter.word_at[i] = NONE;
-        if (!is_layout(lexicon, &pieces->all.items[i])) make_word(&sorter, i);
+        if (!is_layout(vocabulary, &pieces->all.items[i])) make_word(&sorter, i);
     }
     classify_new_words(&sorter);
     find_looseness(&sorter);
@@ -259,53 +260,53 @@ static size_t sort_pieces(struct lexicon *lexicon, struct pieces *pieces) {
     return lost;
 }
 
-void lexicon_learn(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
-                   size_t count) {
+void vocabulary_learn(struct vocabulary *vocabulary, struct subject *subject,
+                      const struct bytes *samples, size_t count) {
     struct pieces pieces;
     pieces_cut(&pieces, subject, samples, count);
-    *lexicon = (struct lexicon){.subject = subject};
-    if (pieces.spaced) find_layout(lexicon, &pieces);
-    if (sort_pieces(lexicon, &pieces) * 4 > count) {
+    *vocabulary = (struct vocabulary){.subject = subject};
+    if (pieces.spaced) find_layout(vocabulary, &pieces);
+    if (sort_pieces(vocabulary, &pieces) * 4 > count) {
         /* Spaces mean something after all, as they do where indentation counts. */
-        lexicon_free(lexicon);
-        *lexicon = (struct lexicon){.subject = subject};
-        sort_pieces(lexicon, &pieces);
+        vocabulary_free(vocabulary);
+        *vocabulary = (struct vocabulary){.subject = subject};
+        sort_pieces(vocabulary, &pieces);
     }
     pieces_free(&pieces);
 }
 
-void lexicon_free(struct lexicon *lexicon) {
-    vec_each (class, &lexicon->classes) vec_free(&class->members);
-    vec_each (sentence, &lexicon->sentences) vec_free(sentence);
-    interner_free(&lexicon->words);
-    vec_free(&lexicon->class_of);
-    vec_free(&lexicon->classes);
-    vec_free(&lexicon->sentences);
-    vec_free(&lexicon->comments);
-    buf_free(&lexicon->text);
+void vocabulary_free(struct vocabulary *vocabulary) {
+    vec_each (class, &vocabulary->classes) vec_free(&class->members);
+    vec_each (sentence, &vocabulary->sentences) vec_free(sentence);
+    interner_free(&vocabulary->words);
+    vec_free(&vocabulary->class_of);
+    vec_free(&vocabulary->classes);
+    vec_free(&vocabulary->sentences);
+    vec_free(&vocabulary->comments);
+    buf_free(&vocabulary->text);
 }
 
-void lexicon_spell(const struct lexicon *lexicon, const uint32_t *words, size_t count,
-                   struct buf *out) {
+void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *words, size_t count,
+                      struct buf *out) {
     for (size_t i = 0; i < count; i++) {
-        buf_add(out, lexicon_text(lexicon, words[i]));
-        if (lexicon_class(lexicon, words[i])->loose) buf_add_byte(out, ' ');
+        buf_add(out, vocabulary_text(vocabulary, words[i]));
+        if (vocabulary_class(vocabulary, words[i])->loose) buf_add_byte(out, ' ');
     }
 }
 
-bool lexicon_accepts(struct lexicon *lexicon, const u32_vec *sentence) {
-    lexicon->text.size = 0;
-    lexicon_spell(lexicon, sentence->items, sentence->count, &lexicon->text);
-    return subject_accepts(lexicon->subject, buf_bytes(&lexicon->text));
+bool vocabulary_accepts(struct vocabulary *vocabulary, const u32_vec *sentence) {
+    vocabulary->text.size = 0;
+    vocabulary_spell(vocabulary, sentence->items, sentence->count, &vocabulary->text);
+    return subject_accepts(vocabulary->subject, buf_bytes(&vocabulary->text));
 }
 
-bool lexicon_has_fusion(const struct lexicon *lexicon, const u32_vec *sentence) {
+bool vocabulary_has_fusion(const struct vocabulary *vocabulary, const u32_vec *sentence) {
     for (size_t i = 1; i < sentence->count; i++) {
-        const struct word_class *left = lexicon_class(lexicon, sentence->items[i - 1]);
-        enum piece_kind right = lexicon_class(lexicon, sentence->items[i])->kind;
-        struct bytes before = lexicon_text(lexicon, sentence->items[i - 1]);
+        const struct word_class *left = vocabulary_class(vocabulary, sentence->items[i - 1]);
+        enum piece_kind right = vocabulary_class(vocabulary, sentence->items[i])->kind;
+        struct bytes before = vocabulary_text(vocabulary, sentence->items[i - 1]);
         bool words = is_word_byte(before.data[before.size - 1]) &&
-                     is_word_byte(lexicon_text(lexicon, sentence->items[i]).data[0]);
+                     is_word_byte(vocabulary_text(vocabulary, sentence->items[i]).data[0]);
         /* What follows an unclosed comment on its line becomes a part of it. */
         bool swallowed = left->kind == PIECE_COMMENT && right != PIECE_NEWLINE;
         if (!left->loose &&

@@ -1,0 +1,102 @@
+"""Writes the events of runtime/trace/events.h. Hooks take no context, so the trace is global."""
+from __future__ import annotations
+
+import os
+import struct
+import sys
+import zlib
+from itertools import islice
+from types import FrameType
+
+ENTER, EXIT, BLOCK, READ, COMPARE, SWITCH, TEXT, SET, NUMBER, RECALL = range(1, 11)
+CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit in range(7))
+TEXT_LIMIT = 64
+
+# Sites inside regular expressions have this bit, so that coverage counts only Python's blocks.
+PATTERN_SITE = 1 << 31
+
+OWN_FOLDER = os.path.dirname(__file__)
+
+pack = struct.Struct("=BBHIII").pack
+pack_compare = struct.Struct("=BBHIIIQQ").pack
+
+trace: list[bytes] = []
+add = trace.append
+
+new_names: list[tuple[int, str]] = []  # of functions, not yet sent to Harrier
+sites: dict[int, int] = {}  # by code object and instruction; 0 for the tracer's own code
+
+
+def number_for(*place: object) -> int:
+    """A site or a function: the same in every process, and never 0."""
+    return zlib.crc32(repr(place).encode()) % (PATTERN_SITE - 1) + 1
+
+
+def new_site(frame: FrameType) -> int:
+    code = frame.f_code
+    if code.co_filename.startswith(OWN_FOLDER):
+        return 0
+    place: object = (code.co_firstlineno, frame.f_lasti)
+    if sys.version_info >= (3, 11):
+        # The instruction that makes a call changes as the code warms up; its position does not.
+        place = next(islice(code.co_positions(), frame.f_lasti // 2, None), place)
+    return number_for(os.path.basename(code.co_filename), place)
+
+
+def site(depth: int = 2) -> int:
+    """The expression of the parser that is being evaluated, `depth` or more calls up."""
+    frame: FrameType | None = sys._getframe(depth)
+    while frame:
+        key = id(frame.f_code) << 20 | frame.f_lasti
+        found = sites.get(key)
+        if found is None:
+            found = sites[key] = new_site(frame)
+        if found:
+            return found
+        frame = frame.f_back
+    return 0
+
+
+def padded(payload: bytes) -> bytes:
+    return payload + bytes(-len(payload) % 16)
+
+
+def block_event(at: int) -> bytes:
+    return pack(BLOCK, 0, 0, at, 0xFFFFFFFF, 0)
+
+
+def enter_event(at: int, function: int) -> bytes:
+    return pack(ENTER, 0, 0, at, 0xFFFFFFFF, function)
+
+
+RETURNED = pack(EXIT, 0, 0, 0, 0xFFFFFFFF, 0)
+RAISED = pack(EXIT, UNWOUND, 0, 0, 0xFFFFFFFF, 0)
+
+
+def add_read(at: int, offset: int) -> None:
+    if offset >= 0:
+        add(pack(READ, 0, 0, at, offset, 1))
+
+
+def add_compare(at: int, offset: int, had: int, wanted: int, flags: int = CONSTANT) -> None:
+    if offset >= 0:
+        add(pack_compare(COMPARE + 16, flags, 16, at, offset, 0, had, wanted))
+
+
+def add_set(at: int, offset: int, members: bytes, found: bool) -> None:
+    if offset >= 0:
+        add(pack(SET, CONSTANT | MATCHED * found, len(members), at, offset, 0) + padded(members))
+
+
+def add_text(at: int, offset: int, had: bytes, wanted: bytes, flags: int = CONSTANT) -> None:
+    if offset >= 0:
+        flags |= MATCHED * (had == wanted)
+        had = had[:TEXT_LIMIT]
+        payload = had + wanted[:TEXT_LIMIT]
+        add(pack(TEXT, flags, len(payload), at, offset, len(had)) + padded(payload))
+
+
+def add_number(at: int, offset: int, length: int, base: int, real: bool) -> None:
+    if offset >= 0:
+        width = 1 if base == 16 else base if base < 16 else 0
+        add(pack(NUMBER + 16 * width, REAL * real, 0, at, offset, length))

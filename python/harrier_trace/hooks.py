@@ -1,0 +1,206 @@
+"""What rewritten code calls."""
+from __future__ import annotations
+
+import enum
+import io
+import re
+import sys
+from functools import partial
+from types import BuiltinMethodType, FrameType, MappingProxyType
+from typing import Any, Callable
+
+from . import events, patterns
+from .events import add, add_set, site
+from .text import Code, Traced, code, joined, plain, raw, unit
+
+MOST_MEMBERS = 256  # of a set or a table, that one look-up is said to compare with
+MOST_CACHED = 1024
+
+open_calls: list[FrameType] = []
+members_cache: dict[int, tuple[Any, int, bytes, list[Any]]] = {}
+
+
+def enter(function: int, depth: int = 1) -> None:
+    open_calls.append(sys._getframe(depth))
+    add(events.enter_event(site(depth + 2), function))
+
+
+def leave(event: bytes = events.RETURNED, depth: int = 1) -> None:
+    # The call is over already if it raised, or if it is a generator that is being closed.
+    if open_calls and open_calls[-1] is sys._getframe(depth):
+        open_calls.pop()
+        add(event)
+
+
+def suspend(value: Any) -> Any:
+    """A generator leaves at each yield, and is called again by whoever wants its next value."""
+    leave(depth=2)
+    return value
+
+
+def resume(function: int, value: Any) -> Any:
+    enter(function, depth=2)
+    return value
+
+
+def in_(value: Any, container: Any) -> Any:
+    """Pygmalion's parsers write `c.in_(digits)` for `c in digits`."""
+    return contains(value, container) if isinstance(value, str) else value.in_(container)
+
+
+# Look-ups
+
+MAPPINGS = (dict, MappingProxyType)
+CONTAINERS: set[type] = {str, bytes, set, frozenset, tuple, list, range, *MAPPINGS,
+                         type({}.keys())}
+
+
+def members_of(container: Any) -> tuple[bytes, list[Any]]:
+    """A container's single bytes, and its texts. Those that came from the input are left out."""
+    cached = members_cache.get(id(container))
+    if cached and cached[1] == len(container):
+        return cached[2:]
+    members = [member for member, _ in zip(container, range(MOST_MEMBERS))]
+    texts = sorted((member for member in members if type(member) in (str, bytes)), key=raw)
+    singles = {raw(text)[0] for text in texts if len(raw(text)) == 1}
+    singles.update(member for member in members if type(member) is int and 0 <= member < 256)
+    if len(members_cache) == MOST_CACHED:
+        members_cache.clear()
+    # Holding the container keeps its id from being used again.
+    members_cache[id(container)] = container, len(container), bytes(sorted(singles)), texts
+    return bytes(sorted(singles)), texts
+
+
+def note_look_up(key: Traced | Code, container: Any) -> None:
+    singles, texts = members_of(container)
+    at = site()
+    if isinstance(key, Code):
+        add_set(at, key.offset, singles, int(key) < 256 and int(key) in singles)
+        return
+    is_single = len(key.at) == 1
+    if is_single and singles:
+        add_set(at, key.at[0], singles, unit(key, 0) in singles)
+    if not key.at:
+        events.add_read(at, key.end)
+    elif not isinstance(container, (str, bytes)):
+        for text in texts:
+            if not is_single or len(raw(text)) > 1:
+                key.compare_at(at, 0, len(key.at), text)
+
+
+def bare(key: Traced | Code) -> Any:
+    return int(key) if isinstance(key, Code) else key.plain
+
+
+def contains(key: Any, container: Any) -> bool:
+    if isinstance(key, (Traced, Code)) and type(container) in CONTAINERS:
+        note_look_up(key, container)
+        key = bare(key)
+    return key in container
+
+
+def item(container: Any, key: Any) -> Any:
+    if isinstance(key, (Traced, Code)) and isinstance(container, MAPPINGS):
+        note_look_up(key, container)
+        key = bare(key)
+    return container[key]
+
+
+def look_up(container: Any, method: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+    if arguments and isinstance(arguments[0], (Traced, Code)):
+        note_look_up(arguments[0], container)
+        arguments = (bare(arguments[0]), *arguments[1:])
+    return method(*arguments, **named)
+
+
+# Built-in functions
+
+INTEGER = re.compile(r"\s*[+-]?(0[xXoObB])?[0-9a-zA-Z_]*")
+DECIMAL = re.compile(r"\s*[+-]?[0-9_]*")
+REAL = re.compile(r"\s*[+-]?[0-9_]*(\.[0-9_]*)?([eE][+-]?[0-9]+)?")
+
+
+def note_number(text: Any, form: re.Pattern[str], base: int) -> None:
+    if isinstance(text, Traced):
+        found = form.match(raw(text.plain).decode("latin-1"))
+        events.add_number(site(), text.offset(0), found.end() if found else 0, base, form is REAL)
+
+
+def to_integer(*arguments: Any, **named: Any) -> int:
+    base = (*arguments[1:], named.get("base", 10))[0]
+    if arguments and type(base) is int and 0 <= base <= 36:
+        note_number(arguments[0], DECIMAL if base == 10 else INTEGER, base)
+    return int(*arguments, **named)
+
+
+def to_real(*arguments: Any) -> float:
+    note_number(arguments[0] if arguments else None, REAL, 10)
+    return float(*arguments)
+
+
+def to_code(character: Any) -> int:
+    value = ord(character)
+    return code(value, character.at[0]) if isinstance(character, Traced) else value
+
+
+def join(separator: Any, parts: Any) -> Any:
+    parts = list(parts)
+    spaced = [piece for part in parts for piece in (separator, part)][1:]
+    return joined(spaced, separator.join(parts))
+
+
+def stream_over(base: Any) -> Callable[..., Any]:
+    """Stands in for io.StringIO or io.BytesIO."""
+    class Stream(base):  # type: ignore[misc]
+        text: Traced
+
+        def traced(self, start: int, got: Any) -> Any:
+            part = self.text.part(start, start + len(got))
+            if part.plain != got:  # it has been written to
+                return got
+            events.add_read(site(), part.offset(0))
+            return part
+
+        def read(self, size: Any = -1) -> Any:
+            return self.traced(self.tell(), super().read(size))
+
+        def readline(self, size: Any = -1) -> Any:
+            return self.traced(self.tell(), super().readline(size))
+
+        def getvalue(self) -> Any:
+            return self.text if super().getvalue() == self.text.plain else super().getvalue()
+
+    def make(*arguments: Any, **named: Any) -> Any:
+        if not arguments or not isinstance(arguments[0], Traced):
+            return base(*arguments, **named)
+        stream = Stream(plain(arguments[0]), *arguments[1:], **named)
+        stream.text = arguments[0]
+        return stream
+    return make
+
+
+STAND_INS: dict[int, Callable[..., Any]] = {
+    id(int): to_integer,
+    id(float): to_real,
+    id(ord): to_code,
+    id(io.StringIO): stream_over(io.StringIO),
+    id(io.BytesIO): stream_over(io.BytesIO),
+    **{id(getattr(re, name)): partial(patterns.call_function, name)
+       for name in patterns.METHODS if hasattr(re, name)},
+}
+
+
+def callee(function: Any) -> Any:
+    """What to call in place of `function`. The call itself stays in the parser's own frame, where
+    super() and locals() need it."""
+    if isinstance(function, BuiltinMethodType):
+        owner, name = function.__self__, function.__name__
+        if type(owner) is re.Pattern and name in patterns.METHODS:
+            return partial(patterns.call_method, owner, name)
+        if name in ("get", "index", "find", "count", "__contains__") and type(owner) in CONTAINERS:
+            return partial(look_up, owner, function)
+        if name == "join" and type(owner) in (str, bytes):
+            return partial(join, owner)
+    elif isinstance(function, enum.EnumMeta):
+        return partial(look_up, getattr(function, "_value2member_map_"), function)
+    return STAND_INS.get(id(function), function)

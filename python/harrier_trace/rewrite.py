@@ -1,0 +1,185 @@
+"""Rewrites modules as they are imported, so that they call hooks.py. Nothing on disk changes."""
+from __future__ import annotations
+
+import ast
+import os
+import re
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import decode_source
+from types import CodeType
+from typing import Any
+
+from . import events
+
+HOOKS = "__harrier__"  # the name of hooks.py among the built-ins
+WORD_LIMIT = 32
+
+# Parts of the standard library that parsers use, but that do no parsing for them.
+PLUMBING = frozenset("""abc argparse ast asyncio bisect calendar codecs collections contextlib copy
+    dataclasses datetime decimal dis encodings enum fractions functools gettext heapq importlib
+    inspect linecache locale logging numbers opcode operator pathlib pickle pprint random re
+    reprlib socket string subprocess tempfile textwrap threading traceback types typing unittest
+    warnings weakref""".split())
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
+
+words: set[str] = set()  # among which the miner looks for keywords
+blocks: set[int] = set()
+
+
+def hook(name: str, *arguments: ast.expr | int | bytes) -> ast.Call:
+    function = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
+    nodes = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
+    return ast.Call(function, nodes, [])
+
+
+class PlainRewriter(ast.NodeTransformer):
+    """For verdicts: the only change lets Pygmalion's parsers run on ordinary strings."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if (isinstance(node.func, ast.Attribute) and node.func.attr == "in_"
+                and len(node.args) == 1 and not node.keywords):
+            return ast.copy_location(hook("in_", node.func.value, node.args[0]), node)
+        return node
+
+
+class TracingRewriter(PlainRewriter):
+    def __init__(self, path: str) -> None:
+        self.file = os.path.basename(path)
+        self.functions: list[int] = []
+
+    def number(self, node: ast.stmt | ast.expr, role: str) -> int:
+        return events.number_for(self.file, node.lineno, node.col_offset, role)
+
+    def block(self, node: ast.stmt | ast.expr, role: str) -> ast.expr:
+        blocks.add(self.number(node, role))
+        return hook("add", events.block_event(self.number(node, role)))
+
+    def mark(self, node: ast.stmt, role: str, body: list[ast.stmt]) -> None:
+        if self.functions:
+            body.insert(0, ast.copy_location(ast.Expr(self.block(node, role)), node))
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        function = self.number(node, "function")
+        events.new_names.append((function, node.name))
+        documentation = node.body[:int(ast.get_docstring(node) is not None)]
+        self.functions.append(function)
+        # The signature stays as it is: libraries read annotations and decorators.
+        module = ast.Module(node.body[len(documentation):], [])
+        self.generic_visit(module)
+        self.mark(node, "body", module.body)
+        self.functions.pop()
+        raised = [ast.Expr(hook("leave", events.RAISED)), ast.Raise()]
+        guarded = ast.Try(module.body, [ast.ExceptHandler(None, None, raised)], [],
+                          [ast.Expr(hook("leave"))])
+        node.body = [*documentation, ast.Expr(hook("enter", function)), guarded]
+        return node
+
+    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        node.value = node.value and self.visit(node.value)
+        return node
+
+    def visit_Yield(self, node: ast.Yield | ast.YieldFrom) -> ast.AST:
+        self.generic_visit(node)
+        if not self.functions:
+            return node
+        node.value = hook("suspend", node.value or ast.Constant(None))
+        return ast.copy_location(hook("resume", self.functions[-1], node), node)
+
+    def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.AST:
+        return self.visit_Yield(node)
+
+    def visit_branching(self, node: ast.If | ast.While | ast.For) -> ast.AST:
+        self.generic_visit(node)
+        self.mark(node, "body", node.body)
+        endless = isinstance(node, ast.While) and isinstance(node.test, ast.Constant)
+        if not endless:
+            self.mark(node, "else", node.orelse)
+        return node
+
+    def visit_If(self, node: ast.If) -> ast.AST:
+        return self.visit_branching(node)
+
+    def visit_While(self, node: ast.While) -> ast.AST:
+        return self.visit_branching(node)
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        return self.visit_branching(node)
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        self.generic_visit(node)
+        self.mark(node.body[0], "handler", node.body)
+        return node
+
+    def visit_match_case(self, node: Any) -> Any:
+        self.generic_visit(node)
+        self.mark(node.body[0], "case", node.body)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if len(node.ops) > 1 or not isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            return node
+        test = ast.copy_location(hook("contains", node.left, node.comparators[0]), node)
+        return test if isinstance(node.ops[0], ast.In) else ast.UnaryOp(ast.Not(), test)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        may_be_input = isinstance(node.slice, (ast.Name, ast.Attribute, ast.Subscript, ast.Call))
+        if isinstance(node.ctx, ast.Load) and may_be_input:
+            return ast.copy_location(hook("item", node.value, node.slice), node)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        rewritten = super().visit_Call(node)
+        if rewritten is node and node.args:
+            node.func = ast.copy_location(hook("callee", node.func), node.func)
+        return rewritten
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        text = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value
+        if isinstance(text, str):
+            # Keywords also come as "if else while".split(), and as r"if|else|while".
+            words.update(word for word in re.split(r"[\s|]|\\b", text) + [text]
+                         if re.fullmatch(r"[!-~]+", word) and len(word) <= WORD_LIMIT)
+        return node
+
+
+class Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, tracing: bool) -> None:
+        super().__init__(name, path)
+        self.tracing = tracing
+
+    def get_code(self, fullname: str) -> CodeType | None:
+        source = self.get_data(self.path)
+        if not self.tracing and b".in_(" not in source:
+            return super().get_code(fullname)
+        tree = ast.parse(decode_source(source), self.path)
+        try:
+            tree = (TracingRewriter(self.path) if self.tracing else PlainRewriter()).visit(tree)
+            code: CodeType = compile(ast.fix_missing_locations(tree), self.path, "exec",
+                                     dont_inherit=True)
+            return code
+        except (SyntaxError, RecursionError):  # nested too deeply to bear more
+            return super().get_code(fullname)
+
+
+class Finder:
+    def __init__(self, tracing: bool) -> None:
+        self.tracing = tracing
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.origin and type(spec.loader) is SourceFileLoader:
+            if name.split(".")[0] not in PLUMBING or not spec.origin.startswith(STANDARD_LIBRARY):
+                spec.loader = Loader(name, spec.origin, self.tracing)
+        return spec
+
+
+def install(tracing: bool) -> None:
+    finders: list[Any] = sys.meta_path
+    finders.insert(finders.index(PathFinder), Finder(tracing))

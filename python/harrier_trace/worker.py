@@ -1,0 +1,88 @@
+"""Answers Harrier's batches of inputs. src/mine/python_worker.h describes the protocol."""
+from __future__ import annotations
+
+import os
+import struct
+import sys
+import traceback
+from types import GeneratorType
+from typing import Any, BinaryIO, Callable
+
+from . import events, hooks, rewrite, subject, text
+
+CHANNEL = 198
+ACCEPTED, REJECTED, READY, FAILED, NAME, WORD = range(6)
+MOST_EVENTS = 1 << 18  # of one run; a trace may stop anywhere
+
+HEAD = struct.Struct("=III")
+COUNT = struct.Struct("=I")
+
+
+def message(kind: int, number: int = 0, payload: bytes = b"") -> bytes:
+    return HEAD.pack(kind, number, len(payload)) + payload
+
+
+def send(data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(CHANNEL, rest):]
+
+
+def news() -> bytes:
+    """The names and words that imports and patterns have brought since the last call."""
+    messages = [message(NAME, function, name.encode()) for function, name in events.new_names]
+    messages += [message(WORD, 0, word.encode()) for word in sorted(rewrite.words)]
+    events.new_names.clear()
+    rewrite.words.clear()
+    return b"".join(messages)
+
+
+def read_batch(channel: BinaryIO) -> list[bytes]:
+    """Empty once Harrier has gone."""
+    head = channel.read(COUNT.size)
+    count = COUNT.unpack(head)[0] if head else 0
+    return [channel.read(*COUNT.unpack(channel.read(COUNT.size))) for _ in range(count)]
+
+
+def accepts(function: Callable[[Any], object], data: bytes, as_bytes: bool, tracing: bool) -> bool:
+    try:
+        argument: Any = data if as_bytes else data.decode()
+        result = function(text.whole_input(argument) if tracing else argument)
+        if isinstance(result, GeneratorType):  # it has not begun to parse yet
+            for _ in result:
+                pass
+    except SystemExit as ending:
+        return not ending.code
+    except BaseException:
+        return False
+    return True
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, subject.BadSubject):
+        return str(error)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__)
+              if not frame.filename.startswith((events.OWN_FOLDER, "<frozen"))
+              and os.path.basename(frame.filename) != "ast.py"]
+    lines = traceback.format_list(frames) + traceback.format_exception_only(type(error), error)
+    return "the Python parser failed as it was imported:\n" + "".join(lines).rstrip()
+
+
+def main() -> None:
+    specification, tracing = sys.argv[1], sys.argv[2] == "trace"
+    os.set_inheritable(CHANNEL, False)
+    try:
+        function = subject.load(specification, tracing)
+    except BaseException as error:
+        send(message(FAILED, 0, text.raw(describe(error))))
+        return
+    as_bytes = subject.takes_bytes(function)
+    send(news() + message(READY, len(rewrite.blocks)))
+    with open(CHANNEL, "rb", closefd=False) as channel:
+        while batch := read_batch(channel):
+            for data in batch:
+                events.trace.clear()
+                hooks.open_calls.clear()
+                verdict = ACCEPTED if accepts(function, data, as_bytes, tracing) else REJECTED
+                answer = message(verdict, 0, b"".join(events.trace[:MOST_EVENTS]))
+                send(news() + answer if events.new_names or rewrite.words else answer)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "sync/sync.h"
 
 struct settings {
     const char *html, *sarif, *junit;
@@ -51,15 +52,32 @@ static bool write_forms(const struct report *report, const struct settings *sett
     return ok;
 }
 
+static bool report_folder(const char *out, const char *usual_html, struct settings settings,
+                          harrier_error *err) {
+    if (!settings.html && !settings.sarif && !settings.junit) settings.html = usual_html;
+    struct report report;
+    bool ok = report_read(out, &report, err) && write_forms(&report, &settings, err);
+    report_free(&report);
+    return ok;
+}
+
+static bool report_shared(const char *url, struct settings settings, harrier_error *err) {
+    struct sync_place place;
+    char *out = sync_place_read(&place, url, err) ? folder_make_temporary(err) : NULL;
+    bool ok = out && sync_download(&place, out, cli_notices(), err) &&
+              report_folder(out, "report.html", settings, err);
+    harrier_error ignored;
+    if (out) path_remove(out, &ignored);
+    free(out);
+    return ok;
+}
+
 static int run(struct cli_call *call) {
     struct settings settings = *(struct settings *)call->settings;
     const char *out = call->operands.items[0];
     char *usual = path_join(out, "report.html");
-    if (!settings.html && !settings.sarif && !settings.junit) settings.html = usual;
-    struct report report;
-    bool ok =
-        report_read(out, &report, &call->error) && write_forms(&report, &settings, &call->error);
-    report_free(&report);
+    bool ok = sync_is_url(out) ? report_shared(out, settings, &call->error)
+                               : report_folder(out, usual, settings, &call->error);
     free(usual);
     return ok ? EXIT_YES : cli_failed(&call->error);
 }
@@ -70,7 +88,10 @@ const struct cli_command report_command = {
     .usage = "OUT [--html FILE] [--sarif FILE] [--junit FILE]",
     .description = "OUT is the output folder of `fuzz` or `triage`, which may still be running.\n"
                    "Without an option, the page goes to OUT/report.html. The exit status is 0\n"
-                   "whether or not there are findings.\n",
+                   "whether or not there are findings.\n"
+                   "\n"
+                   "OUT may also be redis://HOST:PORT/NAME, for all the workers of a shared\n"
+                   "campaign; then the page goes to ./report.html.\n",
     .examples = "harrier report out --html bugs.html\n"
                 "harrier report out --sarif harrier.sarif --junit harrier.xml\n",
     .groups = {{options, 0}},

@@ -1,0 +1,11 @@
+option(HARRIER_REDIS "Share campaigns through Redis; needs hiredis" ON)
+
+harrier_module(sync harrier_base harrier_finding)
+if(HARRIER_REDIS)
+  pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET GLOBAL hiredis)
+  target_link_libraries(harrier_sync PRIVATE PkgConfig::HIREDIS)
+  target_compile_definitions(harrier_sync PRIVATE HARRIER_REDIS)
+else()
+  file(GLOB needs_hiredis redis_*.c)
+  set_source_files_properties(${needs_hiredis} PROPERTIES HEADER_FILE_ONLY ON)
+endif()

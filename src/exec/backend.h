@@ -47,6 +47,12 @@ bool server_open(struct executor *executor, harrier_error *err);
 bool server_transform(struct executor *executor, struct transform transform, struct bytes *inputs,
                       size_t count, harrier_error *err);
 
+/* The fork server that afl-cc puts in a program. After a failure, another may be opened. */
+bool afl_open(struct executor *executor, harrier_error *err);
+
+/* How long a target may take to start: initialisation may load far more than one input does. */
+enum { START_SECONDS = 60 };
+
 /* How often a waiting backend calls executor_check_limits, in milliseconds. */
 enum { TICK_MS = 10 };
 

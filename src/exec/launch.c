@@ -115,6 +115,10 @@ static void build_arguments(struct launch *launch) {
         buf_add_text(&built, rest);
         vec_push(&launch->argv, buf_text(&built));
     }
+    if (launch->traits.afl_harness && launch->argv.count == 1) {
+        vec_push(&launch->argv, mem_string(launch_input_path(launch)));
+        launch->by_path = true;
+    }
     vec_push(&launch->argv, NULL);
 }
 

@@ -11,6 +11,7 @@ struct program_traits {
     bool runtime; /* built by `harrier cc` */
     bool harness; /* and it has LLVMFuzzerTestOneInput for a main */
     bool afl, afl_persistent, afl_deferred;
+    bool afl_harness; /* AFL++ gave it a main, which reads files and not standard input */
     bool sanitized, asan, leak_checker;
 };
 

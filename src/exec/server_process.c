@@ -8,26 +8,11 @@
 
 #include "base/file.h"
 #include "exec/server.h"
-
-/* Initialisation may load far more than one input does. */
-static const double START_SECONDS = 60;
-
-/* Marked for removal at once: Linux still lets the target attach it, and a kill leaks nothing. */
-static void *share(size_t size, int *id) {
-    *id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-    if (*id < 0) return NULL;
-    void *memory = shmat(*id, NULL, 0);
-    shmctl(*id, IPC_RMID, NULL);
-    return (intptr_t)memory == -1 ? NULL : memory;
-}
+#include "exec/shared_memory.h"
 
 bool server_share_memory(struct server *server, harrier_error *err) {
-    server->orders = share(sizeof *server->orders, &server->orders_id);
-    server->results = share(sizeof *server->results, &server->results_id);
-    if (server->orders && server->results) return true;
-    error_set_errno(err, HARRIER_FAILED, "cannot share memory with the target");
-    error_append(err, "; see the limits in `ipcs -l` and `ulimit -v`");
-    return false;
+    return (server->orders = shared_memory_new(sizeof *server->orders, &server->orders_id, err)) &&
+           (server->results = shared_memory_new(sizeof *server->results, &server->results_id, err));
 }
 
 enum reception server_receive(const struct server *server, struct message *message) {

@@ -74,6 +74,7 @@ static struct program_traits traits_of(struct bytes file) {
     traits.harness = traits.runtime && has_mark(&in, HARNESS_MARK);
     traits.afl_persistent = traits.afl && has(&in, "##SIG_AFL_PERSISTENT##");
     traits.afl_deferred = traits.afl && has(&in, "##SIG_AFL_DEFER_FORKSRV##");
+    traits.afl_harness = traits.afl_persistent && has(&in, "This binary is built for");
     traits.leak_checker = traits.asan || has(&in, "__lsan_init") || has(&in, "liblsan.so");
     traits.sanitized = traits.leak_checker || has(&in, "__ubsan_handle_") ||
                        has(&in, "__msan_init") || has(&in, "__tsan_init");

@@ -1,6 +1,7 @@
 /* Edge counters. clang increments its own inline, in one region for each module. gcc only calls a
  * hook, which counts in a large sparse map and lists the edges that it touched. */
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #if defined(__x86_64__)
@@ -24,11 +25,27 @@ static struct region {
 static uint32_t region_count, inline_edges;
 
 /* The blocks of counters in which the run left something, as a bucket bit for each edge. */
-static uint32_t block_edges[MOST_BLOCKS], block_count;
-static _Alignas(BLOCK) uint8_t block_bits[MOST_BLOCKS][BLOCK];
+static uint32_t *block_edges, block_count;
+static uint8_t (*block_bits)[BLOCK];
 
-static uint8_t hashed[HASHED_EDGE_LIMIT];
-static uint32_t touched[MOST_TOUCHED], touched_count, previous_block;
+static uint8_t *hashed;
+static uint32_t *touched, touched_count, previous_block;
+
+/* They are not static arrays, which the leak checker would read from end to end at every exit. */
+__attribute__((cold, noinline)) static void map_tables(void) {
+    struct {
+        uint8_t block_bits[MOST_BLOCKS][BLOCK], hashed[HASHED_EDGE_LIMIT];
+        uint32_t block_edges[MOST_BLOCKS], touched[MOST_TOUCHED];
+    } * tables;
+    long address = syscall(SYS_mmap, NULL, sizeof *tables, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+    if (address == -1) __builtin_trap();
+    tables = (void *)address;
+    block_bits = tables->block_bits;
+    block_edges = tables->block_edges;
+    touched = tables->touched;
+    hashed = tables->hashed;
+}
 
 void __sanitizer_cov_8bit_counters_init(uint8_t *start, const uint8_t *end) {
     size_t size = (size_t)(end - start), room = INLINE_EDGE_LIMIT - inline_edges;
@@ -49,10 +66,12 @@ static void announce(int fd, const uint8_t *counters, size_t size) {
 
 void harrier_announce_counters(int fd) {
     for (uint32_t i = 0; i < region_count; i++) announce(fd, regions[i].counters, regions[i].size);
-    if (!region_count) announce(fd, hashed, sizeof hashed);
+    if (!hashed) map_tables();
+    if (!region_count) announce(fd, hashed, HASHED_EDGE_LIMIT);
 }
 
 static inline void count_hashed(uint32_t edge) {
+    if (!hashed) map_tables();
     edge %= HASHED_EDGE_LIMIT;
     uint8_t count = hashed[edge];
     hashed[edge] = (uint8_t)(count + (count != UINT8_MAX));
@@ -200,6 +219,7 @@ uint32_t harrier_collect_coverage(const uint8_t *seen, enum wanted_coverage want
 }
 
 void harrier_clear_coverage(void) {
+    if (!hashed) map_tables();
     for (uint32_t i = 0; i < region_count; i++) memset(regions[i].counters, 0, regions[i].size);
     clear_hashed();
 }

@@ -50,6 +50,7 @@ void harrier_transform_batch(void);
  * counters end at zero. Returns how many it wrote. */
 uint32_t harrier_collect_coverage(const uint8_t *seen, enum wanted_coverage wanted,
                                   uint32_t *features);
+/* It must come before the first collection. */
 void harrier_clear_coverage(void);
 uint32_t harrier_inline_edges(void);
 /* See COUNTERS_VARIABLE. */

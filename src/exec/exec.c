@@ -81,16 +81,29 @@ bool exec_transform(struct executor *executor, struct transform transform, struc
     return server_transform(executor, transform, inputs, count, err);
 }
 
+static uint8_t bucket_bit(uint32_t feature) { return (uint8_t)(1U << feature % FEATURES_PER_EDGE); }
+
+static bool is_unseen(const struct executor *executor, uint32_t feature) {
+    uint32_t edge = feature / FEATURES_PER_EDGE;
+    return edge < executor->seen_size && !(executor->seen[edge] & bucket_bit(feature));
+}
+
 size_t exec_mark_seen(struct executor *executor, const uint32_t *features, size_t count) {
     size_t fresh = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t edge = features[i] / FEATURES_PER_EDGE;
-        uint8_t bit = (uint8_t)(1U << features[i] % FEATURES_PER_EDGE);
-        if (edge >= executor->seen_size || executor->seen[edge] & bit) continue;
-        executor->seen[edge] |= bit;
+        if (!is_unseen(executor, features[i])) continue;
+        executor->seen[features[i] / FEATURES_PER_EDGE] |= bucket_bit(features[i]);
         fresh++;
     }
     return fresh;
+}
+
+size_t exec_list_unseen(const struct executor *executor, const uint32_t *features, size_t count,
+                        uint32_t *unseen) {
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_unseen(executor, features[i])) unseen[listed++] = features[i];
+    return listed;
 }
 
 enum limit executor_check_limits(struct executor *executor, pid_t pid, double started) {

@@ -139,6 +139,9 @@ bool exec_transform(struct executor *executor, struct transform transform, struc
 
 /* From now on these do not count as new. Returns how many did until now. */
 size_t exec_mark_seen(struct executor *executor, const uint32_t *features, size_t count);
+/* Copies those that still count as new to `unseen`, which may be `features`. Returns how many. */
+size_t exec_list_unseen(const struct executor *executor, const uint32_t *features, size_t count,
+                        uint32_t *unseen);
 
 /* The next run starts in a fresh process. */
 void exec_restart(struct executor *executor);

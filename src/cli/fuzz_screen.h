@@ -1,0 +1,21 @@
+/* What `harrier fuzz` shows as it runs. */
+#pragma once
+
+#include "fuzz/fuzz.h"
+
+struct fuzz_screen {
+    const char *target;
+    uint64_t seed;
+    /* The speed and the share accepted are those since this earlier moment. */
+    struct fuzz_moment {
+        double seconds;
+        uint64_t runs, accepted;
+    } older, newer;
+};
+
+/* Callbacks for struct fuzz_options, whose context is a struct fuzz_screen. */
+void fuzz_screen_show(void *context, const struct fuzz_status *status);
+void fuzz_screen_announce(void *context, const struct finding_summary *finding);
+
+/* "1,021 of 1,480 edges", or whatever is known of that. */
+void fuzz_add_coverage(struct buf *out, const struct fuzz_status *status);

@@ -1,0 +1,43 @@
+/* Inputs on their way to the target, side by side in one buffer. */
+#pragma once
+
+#include "base/table.h"
+#include "exec/exec.h"
+
+/* Where an input came from, so that what it finds can be credited. Any field may be NONE. */
+struct lineage {
+    uint32_t parent, mutator, word;
+};
+
+#define NO_LINEAGE ((struct lineage){NONE, NONE, NONE})
+
+struct batch {
+    struct buf data; /* an input is written at its end, and then sealed */
+    size_t count, capacity;
+    uint32_t ends[BATCH_LIMIT];
+    struct lineage lineages[BATCH_LIMIT];
+};
+
+/* Large inputs make a batch shorter, so that it stays in the cache. */
+enum { BATCH_BYTES_ENOUGH = 128 << 10 };
+
+static inline void batch_clear(struct batch *batch) { batch->count = batch->data.size = 0; }
+
+static inline bool batch_is_full(const struct batch *batch) {
+    return batch->count >= batch->capacity || batch->data.size >= BATCH_BYTES_ENOUGH;
+}
+
+static inline void batch_seal(struct batch *batch, struct lineage lineage) {
+    batch->lineages[batch->count] = lineage;
+    batch->ends[batch->count++] = (uint32_t)batch->data.size;
+}
+
+static inline void batch_add(struct batch *batch, struct bytes input, struct lineage lineage) {
+    buf_add(&batch->data, input);
+    batch_seal(batch, lineage);
+}
+
+static inline struct bytes batch_input(const struct batch *batch, size_t index) {
+    return bytes_slice(buf_bytes(&batch->data), index ? batch->ends[index - 1] : 0,
+                       batch->ends[index]);
+}

@@ -1,0 +1,191 @@
+/* Opens a campaign, runs its jobs beside a monitor, and closes it. */
+#include "fuzz/campaign.h"
+
+#include "base/parallel.h"
+#include "fuzz/worker.h"
+#include "grammar/words.h"
+#include "report/report.h"
+#include "syntax/shrink.h"
+
+enum { USUAL_MAX_LENGTH = 4096, LARGEST_DEFAULT_LENGTH = 1 << 20 };
+
+static const double MONITOR_SECONDS = 0.02, SAVE_SECONDS = 1;
+
+/* A program may have the runtime and yet no instrumented code. */
+static bool detect_blindness(struct campaign *campaign, harrier_error *err) {
+    struct executor *executor = campaign->first_executor;
+    const struct exec_facts *facts = exec_facts(executor);
+    struct bytes input = bytes_of("\n");
+    struct outcome outcome;
+    if (!exec_run(executor, &input, 1, (struct exec_request){.coverage = COVERAGE_ALL}, &outcome,
+                  err))
+        return false;
+    campaign->blind =
+        !facts->edge_count || (outcome_is_verdict(&outcome) && !outcome.feature_count);
+    exec_restart(executor);
+    return true;
+}
+
+static bool start_target(struct campaign *campaign, harrier_error *err) {
+    static const char remedy[] =
+        "build it with `harrier cc` in place of the compiler (CC=\"harrier cc\")";
+    const struct fuzz_options *options = &campaign->options;
+    const char *name = options->target->argv[0];
+    if (options->target->input_path && options->jobs > 1)
+        return fail(err, "with -f only one input can run at a time; leave out -j");
+    campaign->first_target = campaign->confirming = *options->target;
+    campaign->first_executor =
+        exec_open(&campaign->first_target,
+                  (struct exec_options){.deadline = campaign_deadline(campaign)}, err);
+    if (!campaign->first_executor || !detect_blindness(campaign, err)) return false;
+    campaign->confirming.leaks |= exec_facts(campaign->first_executor)->leak_checker;
+    if (!campaign->blind) return true;
+    if (!options->grammar && !options->seeds)
+        return fail(err,
+                    "%s has no instrumentation, so nothing would guide the fuzzing: %s, or give a "
+                    "grammar (-g) or seeds (-i) to fuzz it blind",
+                    name, remedy);
+    notice(options->notices,
+           "%s has no instrumentation, so it is fuzzed blind; to get much further, %s", name,
+           remedy);
+    return true;
+}
+
+static bool read_inputs(struct campaign *campaign, harrier_error *err) {
+    const struct fuzz_options *options = &campaign->options;
+    for (char *const *path = options->dictionaries; path && *path; path++)
+        if (!dictionary_read(*path, &campaign->given_words, err)) return false;
+    for (char *const *path = options->seeds; path && *path; path++)
+        if (!seeds_add(&campaign->seeds, *path, false, options->notices, err)) return false;
+    if (options->grammar) grammar_list_words(options->grammar, &campaign->given_words);
+    return true;
+}
+
+static bool choose_max_length(struct campaign *campaign, harrier_error *err) {
+    const struct fuzz_options *options = &campaign->options;
+    const harrier_grammar *grammar = options->grammar;
+    size_t shortest = grammar ? grammar->rules.items[grammar->start].min_length : 0;
+    size_t needed = max_size(campaign->seeds.largest, 2 * shortest);
+    campaign->max_length =
+        options->max_length ? options->max_length
+                            : max_size(USUAL_MAX_LENGTH, min_size(needed, LARGEST_DEFAULT_LENGTH));
+    if (shortest <= campaign->max_length) return true;
+    return fail(err, "the grammar's shortest text has %zu bytes; raise --max-len", shortest);
+}
+
+static bool open_output(struct campaign *campaign, harrier_error *err) {
+    const struct fuzz_options *options = &campaign->options;
+    campaign->record = run_record_open(options->out, options->command, options->seed, err);
+    if (!campaign->record || !(campaign->corpus = corpus_open(options->out, err))) return false;
+    if (!seeds_add(&campaign->seeds, corpus_folder(campaign->corpus), true, options->notices, err))
+        return false;
+    struct store_options store = {
+        .out = options->out, .target = &campaign->confirming, .deadline = options->deadline};
+    if (options->grammar) store.shrinker = tree_shrinker(options->grammar);
+    campaign->findings = findings_open(&store, err);
+    return campaign->findings && choose_max_length(campaign, err);
+}
+
+/* Even if everything crashes there must be something to mutate. */
+static bool add_first_parent(struct campaign *campaign, harrier_error *err) {
+    const struct entry empty = {.text = bytes_of(""), .cost = input_cost(0, NULL, 0)}, *kept;
+    return corpus_offer(campaign->corpus, &empty, KEEP_ANYWAY | NEVER_STORED, &kept, err);
+}
+
+static void release(struct campaign *campaign) {
+    exec_close(campaign->first_executor);
+    corpus_close(campaign->corpus);
+    if (campaign->record) run_record_close(campaign->record);
+    seeds_free(&campaign->seeds);
+    interner_free(&campaign->given_words);
+    free(campaign);
+}
+
+struct campaign *campaign_open(const struct fuzz_options *options, harrier_error *err) {
+    struct campaign *campaign = mem_new(1, sizeof *campaign);
+    campaign->options = *options;
+    campaign->started = clock_now();
+    if (read_inputs(campaign, err) && start_target(campaign, err) && open_output(campaign, err) &&
+        add_first_parent(campaign, err))
+        return campaign;
+    harrier_error later;
+    if (campaign->findings) findings_close(campaign->findings, &later);
+    release(campaign);
+    return NULL;
+}
+
+struct fuzz_status campaign_status(struct campaign *campaign) {
+    double now = clock_now();
+    struct fuzz_status status = {.seconds = now - campaign->started,
+                                 .accepted = campaign->accepted,
+                                 .crashes = campaign->crashes,
+                                 .hangs = campaign->hangs,
+                                 .corpus = corpus_totals(campaign->corpus),
+                                 .edges = campaign->edges,
+                                 .blind = campaign->blind,
+                                 .findings = campaign->findings};
+    status.runs = campaign->runs;
+    status.seconds_since_kept = now - status.corpus.last_added;
+    for (size_t family = 0; family < FAMILY_COUNT; family++)
+        status.kept_by[family] = campaign->kept_by[family];
+    return status;
+}
+
+static bool save_totals(struct campaign *campaign, const struct fuzz_status *status,
+                        harrier_error *err) {
+    struct run_totals earlier = run_record_earlier(campaign->record);
+    struct run_totals totals = {.runs = status->runs,
+                                .accepted = status->accepted,
+                                .crashes = status->crashes,
+                                .hangs = status->hangs,
+                                .corpus = status->corpus.stored,
+                                .edges = status->edges,
+                                .edges_covered = status->corpus.edges,
+                                .seconds = status->seconds};
+    totals.runs += earlier.runs;
+    totals.accepted += earlier.accepted;
+    totals.crashes += earlier.crashes;
+    totals.hangs += earlier.hangs;
+    totals.seconds += earlier.seconds;
+    return run_record_save(campaign->record, &totals, err) &&
+           findings_save(campaign->findings, err);
+}
+
+static bool monitor(struct campaign *campaign, harrier_error *err) {
+    const struct fuzz_options *options = &campaign->options;
+    for (double next_save = 0; campaign->working; clock_sleep(MONITOR_SECONDS)) {
+        if (deadline_due(options->deadline)) campaign->stopping = true;
+        struct fuzz_status status = campaign_status(campaign);
+        if (options->on_status) options->on_status(options->context, &status);
+        if (status.seconds < next_save) continue;
+        /* Often at first, when coverage climbs fast. */
+        next_save =
+            status.seconds + (status.seconds < 10 * SAVE_SECONDS ? SAVE_SECONDS / 4 : SAVE_SECONDS);
+        if (!save_totals(campaign, &status, err)) return false;
+    }
+    return true;
+}
+
+static bool run_job(void *context, unsigned job, harrier_error *err) {
+    struct campaign *campaign = context;
+    bool is_worker = job < campaign->options.jobs;
+    bool ok = is_worker ? worker_work(campaign, job, err) : monitor(campaign, err);
+    if (is_worker) campaign->working--;
+    if (!ok) campaign->stopping = true;
+    return ok;
+}
+
+bool campaign_run(struct campaign *campaign, harrier_error *err) {
+    campaign->working = campaign->options.jobs;
+    return parallel_run(campaign->options.jobs + 1, run_job, campaign, err);
+}
+
+bool campaign_close(struct campaign *campaign, harrier_error *err) {
+    struct fuzz_status status = campaign_status(campaign);
+    harrier_error later;
+    bool ok = save_totals(campaign, &status, err);
+    ok &= findings_close(campaign->findings, ok ? err : &later);
+    ok = ok && report_write(campaign->options.out, err);
+    release(campaign);
+    return ok;
+}

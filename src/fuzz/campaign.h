@@ -1,0 +1,32 @@
+/* What the jobs of a campaign share. */
+#pragma once
+
+#include "fuzz/fuzz.h"
+#include "fuzz/seeds.h"
+
+struct campaign {
+    struct fuzz_options options;
+    struct target confirming; /* the target as findings are confirmed: with the leak check */
+    struct executor *first_executor;
+    struct target first_target; /* which that borrows */
+    bool blind;
+    size_t max_length;
+    struct interner given_words;
+    struct seeds seeds;
+
+    struct run_record *record;
+    struct corpus *corpus;
+    struct finding_store *findings;
+    struct sync *sync;
+
+    double started;
+    atomic_bool stopping;
+    atomic_uint working;
+    atomic_size_t edges;
+    _Atomic uint64_t runs, accepted, crashes, hangs, new_findings, kept_by[FAMILY_COUNT];
+};
+
+/* For executors: due when the campaign is to end, for whatever reason. */
+static inline struct deadline campaign_deadline(const struct campaign *campaign) {
+    return (struct deadline){campaign->options.deadline.at, &campaign->stopping};
+}

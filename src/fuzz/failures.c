@@ -1,0 +1,134 @@
+/* Crashes, hangs and leaks: reporting them, and keeping the known ones from eating the campaign. */
+#include "fuzz/worker.h"
+
+enum {
+    /* About how many ordinary runs would fit in the time that a failure takes. */
+    CRASH_RUNS = 100,
+    SANITIZED_CRASH_RUNS = 500,
+    HANG_RUNS = 4000,
+    /* The leak check takes as long as thousands of runs. */
+    UNBALANCED_PER_CHECK = 1 << 14,
+};
+
+/* Once a hang is known, a run gets this many times as long as the average, within these bounds. */
+static const double PATIENCE = 1000, LEAST_PATIENCE = 0.03, LEAST_SANITIZED_PATIENCE = 0.25;
+
+void failures_free(struct failures *failures) {
+    history_free(&failures->history);
+    exec_close(failures->leak_checker);
+    buf_free(&failures->retry);
+}
+
+static bool is_power_of_two(uint64_t count) { return !(count & (count - 1)); }
+
+static void shorten_time_limit(struct worker *worker) {
+    if (!worker->failures.clean_runs) return;
+    double least =
+        exec_facts(worker->executor)->sanitized ? LEAST_SANITIZED_PATIENCE : LEAST_PATIENCE;
+    double patience =
+        PATIENCE * worker->failures.clean_seconds / (double)worker->failures.clean_runs;
+    if (patience < least) patience = least;
+    if (patience < worker->target->timeout) worker->target->timeout = patience;
+}
+
+static bool report(struct worker *worker, const struct suspect *suspect) {
+    struct campaign *campaign = worker->campaign;
+    const struct fuzz_options *options = &campaign->options;
+    enum verdict verdict;
+    struct finding_summary summary;
+    if (!findings_examine(campaign->findings, suspect, &verdict, &summary, worker->err))
+        return false;
+    if (verdict == FINDING_NONE) return true;
+    enum ending ending = suspect->outcome->ending;
+    ++*(ending == RUN_HUNG ? &campaign->hangs : &campaign->crashes);
+    if (ending == RUN_HUNG || ending == RUN_OUT_OF_MEMORY) shorten_time_limit(worker);
+    if (verdict != FINDING_NEW) return true;
+    if (options->on_finding) options->on_finding(options->context, &summary);
+    if (++campaign->new_findings == options->findings) campaign->stopping = true;
+    return true;
+}
+
+static uint32_t runs_wasted(const struct worker *worker, const struct outcome *outcome) {
+    const struct exec_facts *facts = exec_facts(worker->executor);
+    uint32_t runs = outcome->ending == RUN_HUNG || outcome->ending == RUN_OUT_OF_MEMORY ? HANG_RUNS
+                    : facts->sanitized ? SANITIZED_CRASH_RUNS
+                                       : CRASH_RUNS;
+    /* Where every run takes a fork, a failure costs little more than any other. */
+    return facts->method == METHOD_BATCH ? runs : runs / CRASH_RUNS;
+}
+
+static bool examine(struct worker *worker, size_t index) {
+    struct failures *failures = &worker->failures;
+    const struct outcome *outcome = &worker->outcomes[index];
+    mutator_blame(&worker->mutator, worker->batch.lineages[index], runs_wasted(worker, outcome));
+    if (outcome->ending == RUN_HUNG &&
+        worker->target->timeout < worker->campaign->options.target->timeout) {
+        /* Most likely the known hang again. Ever more rarely, one gets the full time. */
+        if (is_power_of_two(++failures->cut_short)) {
+            buf_set(&failures->retry, worker->inputs[index]);
+            failures->has_retry = true;
+        }
+        return true;
+    }
+    history_list(&failures->history);
+    return report(worker, &(struct suspect){.input = worker->inputs[index],
+                                            .outcome = outcome,
+                                            .history = failures->history.listed.items,
+                                            .history_count = failures->history.listed.count});
+}
+
+bool failures_check_leak(struct worker *worker, struct bytes input) {
+    struct campaign *campaign = worker->campaign;
+    struct executor **checker = &worker->failures.leak_checker;
+    struct exec_options options = {.isolate = true, .deadline = campaign_deadline(campaign)};
+    if (!*checker && !(*checker = exec_open(&campaign->confirming, options, worker->err)))
+        return campaign->stopping;
+    struct outcome outcome;
+    if (!exec_run(*checker, &input, 1, (struct exec_request){0}, &outcome, worker->err))
+        return false;
+    return outcome.ending != RUN_CRASHED ||
+           report(worker, &(struct suspect){.input = input, .outcome = &outcome});
+}
+
+/* Kept inputs are all checked for leaks; of the other unbalanced ones, a sample. */
+static bool sample_leak(struct worker *worker, size_t index) {
+    uint64_t count = ++worker->failures.unbalanced;
+    bool due =
+        count < UNBALANCED_PER_CHECK ? is_power_of_two(count) : count % UNBALANCED_PER_CHECK == 0;
+    return !due || failures_check_leak(worker, worker->inputs[index]);
+}
+
+bool failures_examine(struct worker *worker, size_t count, double seconds) {
+    struct history *history = &worker->failures.history;
+    bool lives_on = exec_facts(worker->executor)->method == METHOD_BATCH;
+    size_t recorded = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct outcome *outcome = &worker->outcomes[i];
+        if (outcome->ending == RUN_SKIPPED) return true;
+        if (outcome_is_verdict(outcome) && !outcome->exited) {
+            if (outcome->unbalanced && !sample_leak(worker, i)) return false;
+            continue;
+        }
+        if (lives_on) history_add(history, &worker->batch, recorded, i);
+        if (!examine(worker, i)) return false;
+        history_clear(history);
+        recorded = i + 1;
+    }
+    if (lives_on) history_add(history, &worker->batch, recorded, count);
+    if (!recorded) {
+        worker->failures.clean_runs += count;
+        worker->failures.clean_seconds += seconds;
+    }
+    return true;
+}
+
+bool failures_follow_up(struct worker *worker) {
+    struct failures *failures = &worker->failures;
+    if (!failures->has_retry) return true;
+    failures->has_retry = false;
+    batch_clear(&worker->batch);
+    batch_add(&worker->batch, buf_bytes(&failures->retry), NO_LINEAGE);
+    /* If it does hang, the limit is shortened again. If not, the limit was too short. */
+    worker->target->timeout = worker->campaign->options.target->timeout;
+    return trial_run(worker, (struct trial){0});
+}

@@ -1,0 +1,165 @@
+/* Keeping a candidate. It is first trimmed to what its new features need: a short input runs
+ * faster, and an edit of it is likelier to land where it matters. */
+#include "fuzz/worker.h"
+#include "syntax/shrink.h"
+
+/* The runs that trimming may take, for new edges and for new counts alone. */
+enum { EDGE_TRIM_RUNS = 400, COUNT_TRIM_RUNS = 48, CUTS_PER_BATCH = 32 };
+
+struct trimming {
+    struct worker *worker;
+    struct candidate *candidate;
+    struct buf text;
+    size_t runs_left;
+    bool ok;
+};
+
+static bool has_feature(const struct outcome *outcome, uint32_t feature) {
+    for (uint32_t i = 0; i < outcome->feature_count; i++)
+        if (outcome->features[i] == feature) return true;
+    return false;
+}
+
+/* The features are unseen as yet, so a run that has them reports all of its own. */
+static bool serves_as_well(const struct trimming *trim, size_t index) {
+    const struct outcome *outcome = &trim->worker->outcomes[index];
+    const struct entry *wanted = &trim->candidate->entry;
+    if (!outcome_is_verdict(outcome) || outcome->discard || outcome->exited) return false;
+    if (wanted->accepted && outcome->ending != RUN_ACCEPTED) return false;
+    for (uint32_t i = 0; i < wanted->feature_count; i++)
+        if (!has_feature(outcome, wanted->features[i])) return false;
+    return trim->worker->inputs[index].size < trim->text.size;
+}
+
+static void adopt(struct trimming *trim, size_t index) {
+    const struct outcome *outcome = &trim->worker->outcomes[index];
+    buf_set(&trim->text, trim->worker->inputs[index]);
+    trim->candidate->entry.cost =
+        input_cost(trim->text.size, outcome->features, outcome->feature_count);
+    trim->candidate->entry.accepted = outcome->ending == RUN_ACCEPTED;
+}
+
+static bool run_batch(struct trimming *trim) {
+    struct worker *worker = trim->worker;
+    trim->runs_left -= min_size(trim->runs_left, worker->batch.count);
+    trim->ok = trial_run(worker, (struct trial){0});
+    if (!trim->ok || worker_must_stop(worker)) trim->runs_left = 0;
+    return trim->ok;
+}
+
+/* Adds the text without the `length` bytes at each of `starts`, which are in descending order. */
+static void add_cut(struct trimming *trim, const size_t *starts, size_t count, size_t length) {
+    struct batch *batch = &trim->worker->batch;
+    struct bytes text = buf_bytes(&trim->text);
+    size_t from = 0;
+    while (count--) {
+        buf_add(&batch->data, bytes_slice(text, from, starts[count]));
+        from = starts[count] + length;
+    }
+    batch_add(batch, bytes_slice(text, from, text.size), NO_LINEAGE);
+}
+
+/* Tries cuts that end at or before `end`, each alone and then the good ones together. Returns where
+ * the next cuts end. */
+static size_t try_cuts(struct trimming *trim, size_t end, size_t length) {
+    struct batch *batch = &trim->worker->batch;
+    size_t starts[CUTS_PER_BATCH], count = 0, good = 0;
+    batch_clear(batch);
+    for (; end >= length && count < CUTS_PER_BATCH && batch->data.size < BATCH_BYTES_ENOUGH;
+         count++) {
+        starts[count] = end -= length;
+        add_cut(trim, &starts[count], 1, length);
+    }
+    if (!run_batch(trim)) return 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!serves_as_well(trim, i)) continue;
+        starts[good++] = starts[i];
+    }
+    if (!good) return end;
+    batch_clear(batch);
+    for (size_t together = good; together; together /= 2) add_cut(trim, starts, together, length);
+    if (!run_batch(trim)) return 0;
+    for (size_t i = 0; i < batch->count; i++)
+        if (serves_as_well(trim, i)) adopt(trim, i);
+    return end;
+}
+
+static void trim_bytes(struct trimming *trim) {
+    for (size_t length = trim->text.size / 2; length && trim->runs_left; length /= 2)
+        for (size_t end = trim->text.size; end >= length && trim->runs_left;)
+            end = min_size(try_cuts(trim, end, length), trim->text.size);
+}
+
+static enum shrink_answer try_smaller_tree(void *context, struct bytes smaller) {
+    struct trimming *trim = context;
+    if (!trim->runs_left) return SHRINK_STOP;
+    batch_clear(&trim->worker->batch);
+    batch_add(&trim->worker->batch, smaller, NO_LINEAGE);
+    if (!run_batch(trim) || !serves_as_well(trim, 0)) return SHRINK_DROP;
+    adopt(trim, 0);
+    return SHRINK_KEEP;
+}
+
+/* Cutting bytes would take a sentence out of the grammar, and so out of tree mutation. */
+static void trim_tree(struct trimming *trim) {
+    struct shrinker shrinker = tree_shrinker(trim->worker->mutator.grammar);
+    struct buf text = {0};
+    buf_set(&text, buf_bytes(&trim->text));
+    shrinker.shrink(shrinker.context, &text, (struct shrink_test){try_smaller_tree, trim});
+    buf_free(&text);
+}
+
+static bool trim_candidate(struct worker *worker, struct candidate *candidate) {
+    struct entry *entry = &candidate->entry;
+    bool has_new_edge = corpus_lacks_edge(worker->campaign->corpus, entry);
+    struct trimming trim = {worker, candidate,
+                            .runs_left = has_new_edge ? EDGE_TRIM_RUNS : COUNT_TRIM_RUNS,
+                            .ok = true};
+    buf_set(&trim.text, entry->text);
+    if (mutator_is_sentence(&worker->mutator, entry->text))
+        trim_tree(&trim);
+    else
+        trim_bytes(&trim);
+    entry->text = arena_bytes(&worker->candidate_memory, buf_bytes(&trim.text));
+    buf_free(&trim.text);
+    return trim.ok;
+}
+
+static bool keep(struct worker *worker, struct candidate candidate) {
+    struct campaign *campaign = worker->campaign;
+    struct entry *entry = &candidate.entry;
+    /* An earlier candidate, or another job, may have got there first. */
+    worker_catch_up(worker);
+    entry->feature_count = (uint32_t)exec_list_unseen(
+        worker->executor, entry->features, entry->feature_count, (uint32_t *)entry->features);
+    if (!entry->feature_count && !(candidate.flags & KEEP_ANYWAY)) return true;
+    if (!candidate.as_it_is && !worker_must_stop(worker) && !trim_candidate(worker, &candidate))
+        return false;
+    const struct entry *kept;
+    if (!corpus_offer(campaign->corpus, entry, candidate.flags, &kept, worker->err)) return false;
+    if (!kept) return true;
+    campaign->kept_by[lineage_family(candidate.lineage)]++;
+    mutator_reward(&worker->mutator, candidate.lineage, kept);
+    return !candidate.unbalanced || failures_check_leak(worker, kept->text);
+}
+
+/* The shortest first. */
+static int compare_candidates(const void *first, const void *second) {
+    const struct entry *a = &((const struct candidate *)first)->entry,
+                       *b = &((const struct candidate *)second)->entry;
+    if (a->text.size != b->text.size) return a->text.size < b->text.size ? -1 : 1;
+    return memcmp(a->text.data, b->text.data, a->text.size);
+}
+
+bool keep_candidates(struct worker *worker) {
+    if (!worker->candidates.count) return true;
+    vec_sort(&worker->candidates, compare_candidates);
+    bool ok = true;
+    /* Trimming may add more. */
+    for (size_t i = 0; ok && i < worker->candidates.count; i++)
+        ok = keep(worker, worker->candidates.items[i]);
+    worker_catch_up(worker);
+    worker->candidates.count = 0;
+    arena_reset(&worker->candidate_memory);
+    return ok;
+}

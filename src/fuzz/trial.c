@@ -1,0 +1,84 @@
+/* Runs a batch, and sorts its outcomes into failures, candidates for the corpus, and the rest. */
+#include "fuzz/worker.h"
+
+/* Replaces each input with what the target's harrier_fixup makes of it. */
+static bool fix_up(struct worker *worker) {
+    struct batch *batch = &worker->batch;
+    struct transform transform = {.kind = TRANSFORM_FIX_UP,
+                                  .max_size = worker->campaign->max_length};
+    size_t count = batch->count;
+    if (!exec_transform(worker->executor, transform, worker->inputs, count, worker->err))
+        return false;
+    batch_clear(batch);
+    for (size_t i = 0; i < count; i++) batch_add(batch, worker->inputs[i], batch->lineages[i]);
+    return true;
+}
+
+static void list_inputs(struct worker *worker) {
+    for (size_t i = 0; i < worker->batch.count; i++)
+        worker->inputs[i] = batch_input(&worker->batch, i);
+}
+
+/* Counts the runs before they are made, so that jobs together never pass the limit. */
+static size_t claim_runs(struct campaign *campaign, size_t wanted, bool regardless) {
+    uint64_t limit = campaign->options.runs, before = atomic_fetch_add(&campaign->runs, wanted);
+    if (!limit || regardless || before + wanted <= limit) return wanted;
+    size_t allowed = before < limit ? limit - before : 0;
+    campaign->runs -= wanted - allowed;
+    return allowed;
+}
+
+static void add_candidate(struct worker *worker, size_t index, struct trial trial) {
+    const struct outcome *outcome = &worker->outcomes[index];
+    struct arena *memory = &worker->candidate_memory;
+    u32_vec *unseen = &worker->unseen;
+    vec_reserve(unseen, outcome->feature_count);
+    unseen->count = exec_list_unseen(worker->executor, outcome->features, outcome->feature_count,
+                                     unseen->items);
+    struct entry entry = {
+        .text = arena_bytes(memory, worker->inputs[index]),
+        .features = arena_copy(memory, unseen->items, unseen->count * sizeof *unseen->items),
+        .feature_count = (uint32_t)unseen->count,
+        .cost = input_cost(worker->inputs[index].size, outcome->features, outcome->feature_count),
+        .accepted = outcome->ending == RUN_ACCEPTED,
+    };
+    unsigned flags =
+        (trial.stored ? ALREADY_STORED : 0U) | (worker->campaign->blind ? KEEP_ANYWAY : 0U);
+    vec_push(&worker->candidates, (struct candidate){entry, worker->batch.lineages[index], flags,
+                                                     trial.as_they_are, outcome->unbalanced});
+}
+
+static void sort_outcomes(struct worker *worker, size_t count, struct trial trial) {
+    struct campaign *campaign = worker->campaign;
+    bool keep_all = campaign->blind && trial.as_they_are;
+    size_t accepted = 0, skipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct outcome *outcome = &worker->outcomes[i];
+        accepted += outcome->ending == RUN_ACCEPTED;
+        skipped += outcome->ending == RUN_SKIPPED;
+        if ((outcome->feature_count || keep_all) && outcome_is_verdict(outcome) &&
+            !outcome->discard && !outcome->exited)
+            add_candidate(worker, i, trial);
+    }
+    campaign->accepted += accepted;
+    if (skipped) campaign->runs -= skipped;
+    worker->runs += count - skipped;
+}
+
+bool trial_run(struct worker *worker, struct trial trial) {
+    struct batch *batch = &worker->batch;
+    list_inputs(worker);
+    if (exec_facts(worker->executor)->fix_up && !trial.as_they_are) {
+        if (!fix_up(worker)) return false;
+        list_inputs(worker);
+    }
+    size_t count = claim_runs(worker->campaign, batch->count, trial.as_they_are);
+    struct exec_request request = {.coverage = COVERAGE_NEW};
+    double started = clock_now();
+    if (!exec_run(worker->executor, worker->inputs, count, request, worker->outcomes, worker->err))
+        return false;
+    for (size_t i = count; i < batch->count; i++)
+        worker->outcomes[i] = (struct outcome){.ending = RUN_SKIPPED};
+    sort_outcomes(worker, count, trial);
+    return failures_examine(worker, count, clock_now() - started);
+}

@@ -1,0 +1,72 @@
+/* One job of a campaign. worker.c chooses what to run, trial.c runs it and sorts the outcomes,
+ * failures.c deals with the runs that went wrong, and keep.c with those that showed something new.
+ */
+#pragma once
+
+#include "fuzz/campaign.h"
+#include "fuzz/compares.h"
+#include "fuzz/history.h"
+
+/* An input that showed features not yet seen, and waits to be trimmed and kept. */
+struct candidate {
+    struct entry entry; /* its features are the unseen ones */
+    struct lineage lineage;
+    unsigned flags; /* for corpus_offer */
+    bool as_it_is;  /* not to be trimmed */
+    bool unbalanced;
+};
+
+struct failures {
+    struct history history;
+    struct executor *leak_checker; /* opened on first use */
+    uint64_t unbalanced, cut_short;
+    uint64_t clean_runs; /* in batches with no failure */
+    double clean_seconds;
+    struct buf retry; /* an input that passed the shortened time limit */
+    bool has_retry;
+};
+
+struct worker {
+    struct campaign *campaign;
+    unsigned number;
+    struct target *target, own_target, twin_target;
+    struct executor *executor, *twin;
+    struct mutator mutator;
+    struct compares compares;
+    struct failures failures;
+
+    struct batch batch;
+    struct bytes inputs[BATCH_LIMIT];
+    struct outcome outcomes[BATCH_LIMIT];
+    VEC(struct candidate) candidates;
+    struct arena candidate_memory;
+    u32_vec unseen;
+    u32_vec untraced; /* parents whose comparisons are yet to be tried */
+    uint64_t runs, compare_runs, rounds;
+    harrier_error *err;
+};
+
+bool worker_work(struct campaign *campaign, unsigned number, harrier_error *err);
+/* Takes in what any job has added to the corpus. */
+void worker_catch_up(struct worker *worker);
+bool worker_must_stop(const struct worker *worker);
+
+/* How the inputs of a batch are to be treated. */
+struct trial {
+    bool as_they_are; /* seeds and imports: never repaired, trimmed or left unrun */
+    bool stored;
+};
+
+/* Runs `batch`, and leaves `inputs` and `outcomes`. Runs past the campaign's limit are skipped. */
+bool trial_run(struct worker *worker, struct trial trial);
+
+/* Hands the failures among the first `count` outcomes, which took `seconds`, to the findings store.
+ */
+bool failures_examine(struct worker *worker, size_t count, double seconds);
+/* Does the slower checks that failures_examine put off, since they need the batch. */
+bool failures_follow_up(struct worker *worker);
+bool failures_check_leak(struct worker *worker, struct bytes input);
+void failures_free(struct failures *failures);
+
+/* Trims and keeps the waiting candidates. */
+bool keep_candidates(struct worker *worker);

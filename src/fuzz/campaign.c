@@ -73,6 +73,17 @@ static bool choose_max_length(struct campaign *campaign, harrier_error *err) {
     return fail(err, "the grammar's shortest text has %zu bytes; raise --max-len", shortest);
 }
 
+static bool open_sync(struct campaign *campaign, harrier_error *err) {
+    const struct fuzz_options *options = &campaign->options;
+    struct sync_options sharing = {.place = options->sync,
+                                   .out = options->out,
+                                   .program = exec_facts(campaign->first_executor)->program,
+                                   .largest_input =
+                                       max_size(campaign->max_length, LARGEST_DEFAULT_LENGTH),
+                                   .notices = options->notices};
+    return !options->sync || (campaign->sync = sync_open(&sharing, err));
+}
+
 static bool open_output(struct campaign *campaign, harrier_error *err) {
     const struct fuzz_options *options = &campaign->options;
     campaign->record = run_record_open(options->out, options->command, options->seed, err);
@@ -83,7 +94,7 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
         .out = options->out, .target = &campaign->confirming, .deadline = options->deadline};
     if (options->grammar) store.shrinker = tree_shrinker(options->grammar);
     campaign->findings = findings_open(&store, err);
-    return campaign->findings && choose_max_length(campaign, err);
+    return campaign->findings && choose_max_length(campaign, err) && open_sync(campaign, err);
 }
 
 /* Even if everything crashes there must be something to mutate. */
@@ -142,13 +153,13 @@ static bool save_totals(struct campaign *campaign, const struct fuzz_status *sta
                                 .edges = status->edges,
                                 .edges_covered = status->corpus.edges,
                                 .seconds = status->seconds};
+    sync_publish(campaign->sync, totals);
     totals.runs += earlier.runs;
     totals.accepted += earlier.accepted;
     totals.crashes += earlier.crashes;
     totals.hangs += earlier.hangs;
     totals.seconds += earlier.seconds;
-    return run_record_save(campaign->record, &totals, err) &&
-           findings_save(campaign->findings, err);
+    return run_record_save(campaign->record, &totals, err) && findings_save(campaign->findings, err);
 }
 
 static bool monitor(struct campaign *campaign, harrier_error *err) {
@@ -185,6 +196,7 @@ bool campaign_close(struct campaign *campaign, harrier_error *err) {
     harrier_error later;
     bool ok = save_totals(campaign, &status, err);
     ok &= findings_close(campaign->findings, ok ? err : &later);
+    if (campaign->sync) sync_close(campaign->sync);
     ok = ok && report_write(campaign->options.out, err);
     release(campaign);
     return ok;

@@ -138,6 +138,8 @@ static bool keep(struct worker *worker, struct candidate candidate) {
     const struct entry *kept;
     if (!corpus_offer(campaign->corpus, entry, candidate.flags, &kept, worker->err)) return false;
     if (!kept) return true;
+    if (campaign->sync && !(candidate.flags & ALREADY_STORED))
+        sync_offer(campaign->sync, digest_of(kept->text));
     campaign->kept_by[lineage_family(candidate.lineage)]++;
     mutator_reward(&worker->mutator, candidate.lineage, kept);
     return !candidate.unbalanced || failures_check_leak(worker, kept->text);

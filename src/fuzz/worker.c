@@ -81,6 +81,19 @@ static bool run_seeds(struct worker *worker) {
     return ok && run_and_keep(worker, trial);
 }
 
+static bool run_imports(struct worker *worker) {
+    struct buf text = {0};
+    bool ok = true;
+    while (ok && !worker_must_stop(worker) && sync_poll(worker->campaign->sync, &text)) {
+        batch_add(&worker->batch, buf_bytes(&text), NO_LINEAGE);
+        if (batch_is_full(&worker->batch))
+            ok = run_and_keep(worker, (struct trial){.as_they_are = true});
+    }
+    buf_free(&text);
+    return ok &&
+           (!worker->batch.count || run_and_keep(worker, (struct trial){.as_they_are = true}));
+}
+
 static bool fill_from_compares(struct worker *worker, uint32_t parent) {
     struct mutator *mutator = &worker->mutator;
     struct bytes text = mutator->schedule.parents.items[parent].entry->text;
@@ -159,7 +172,8 @@ static bool fuzz(struct worker *worker) {
         if (!facts->edges_hashed && facts->edge_count > worker->campaign->edges)
             worker->campaign->edges = facts->edge_count;
         worker_catch_up(worker);
-        if (!fill_batch(worker) || !run_and_keep(worker, (struct trial){0})) return false;
+        if (!run_imports(worker) || !fill_batch(worker) || !run_and_keep(worker, (struct trial){0}))
+            return false;
         if (!failures_follow_up(worker) || !keep_candidates(worker)) return false;
         batch_clear(&worker->batch);
     }

@@ -38,6 +38,9 @@ static const struct cli_option options[] = {
     {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .least = 1,
      .most = INPUT_LIMIT,
      .help = "Make no longer input (default: 4096, or the largest seed up to 1 MiB)"},
+    {"sync", .value = "DIR", .type = OPTION_TEXT, FIELD(sync),
+     .help = "Share inputs with AFL++ through its output folder, or with other Harriers through "
+             "redis://HOST:PORT/NAME"},
     JOBS_OPTION(struct settings, "1"),
     SEED_OPTION(struct settings),
     JSON_OPTION(struct settings),
@@ -91,8 +94,10 @@ static int run(struct cli_call *call) {
     const struct settings *settings = call->settings;
     harrier_error *err = &call->error;
     struct target target;
+    struct sync_place place;
     harrier_grammar *grammar;
     struct deadline deadline = cli_deadline(settings->time);
+    if (settings->sync && !sync_place_read(&place, settings->sync, err)) return cli_failed(err);
     if (!cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &target, err) ||
         !cli_grammar(&settings->grammar, &grammar, err))
         return cli_failed(err);
@@ -104,6 +109,7 @@ static int run(struct cli_call *call) {
         .grammar = grammar,
         .seeds = settings->seeds.items,
         .dictionaries = settings->dictionaries.items,
+        .sync = settings->sync ? &place : NULL,
         .seed = settings->seed,
         .jobs = settings->jobs ? (unsigned)settings->jobs : 1,
         .max_length = settings->max_length,

@@ -22,11 +22,10 @@ struct gen_settings {
     bool cover, null, json;
 };
 
-/* Consecutive inputs, each with its terminator after it. */
+/* Consecutive inputs, and what one job needs to make them. */
 struct block {
     uint64_t first_number;
-    struct buf text;
-    VEC(size_t) ends;
+    struct sentences inputs;
     harrier_generator *generator;
     char apart[64]; /* so that two threads' blocks share no cache line */
 };
@@ -39,21 +38,11 @@ struct gen_run {
     json_t *result, *listed; /* of --json; the inputs are listed unless they go to files */
 };
 
-static void end_input(const struct gen_run *run, struct block *block) {
-    vec_push(&block->ends, block->text.size);
-    buf_add_byte(&block->text, run->settings->null ? '\0' : '\n');
-}
-
-static struct bytes input_at(const struct block *block, size_t index) {
-    size_t start = index ? block->ends.items[index - 1] + 1 : 0;
-    return bytes_slice(buf_bytes(&block->text), start, block->ends.items[index]);
-}
-
 static bool store_block(const struct gen_run *run, const struct block *block, harrier_error *err) {
     bool ok = true;
-    for (size_t i = 0; run->settings->folder && ok && i < block->ends.count; i++) {
+    for (size_t i = 0; run->settings->folder && ok && i < block->inputs.ends.count; i++) {
         char *path = mem_format("%s/%06" PRIu64, run->settings->folder, block->first_number + i);
-        ok = file_write(path, input_at(block, i), err);
+        ok = file_write(path, sentences_at(&block->inputs, i), err);
         free(path);
     }
     return ok;
@@ -65,14 +54,10 @@ static bool make_block(void *context, unsigned job, uint64_t item, harrier_error
     struct block *block = &run->blocks[job];
     if (!block->generator) block->generator = generator_new(run->grammar);
     block->first_number = item * run->block_inputs;
-    block->text.size = block->ends.count = 0;
-    size_t count = min_size(run->block_inputs, settings->count - block->first_number);
-    for (size_t i = 0; i < count; i++) {
-        if (!generator_add_numbered(block->generator, settings->seed, block->first_number + i,
-                                    settings->max_length, &block->text, err))
-            return false;
-        end_input(run, block);
-    }
+    struct series series = {settings->seed, block->first_number,
+                            min_size(run->block_inputs, settings->count - block->first_number),
+                            settings->max_length};
+    if (!generator_make_series(block->generator, series, &block->inputs, err)) return false;
     return store_block(run, block, err);
 }
 
@@ -80,14 +65,14 @@ static bool emit_block(void *context, unsigned job, uint64_t item, harrier_error
     (void)item;
     struct gen_run *run = context;
     const struct block *block = &run->blocks[job];
-    run->emitted += block->ends.count;
-    for (size_t i = 0; run->listed && i < block->ends.count; i++) {
+    run->emitted += block->inputs.ends.count;
+    for (size_t i = 0; run->listed && i < block->inputs.ends.count; i++) {
         json_t *input = json_object();
-        json_put_bytes(input, "text", input_at(block, i));
+        json_put_bytes(input, "text", sentences_at(&block->inputs, i));
         json_array_append_new(run->listed, input);
     }
     return run->settings->folder || run->listed ||
-           fd_write_all(STDOUT_FILENO, buf_bytes(&block->text)) ||
+           fd_write_all(STDOUT_FILENO, buf_bytes(&block->inputs.text)) ||
            fail_system_errno(err, "cannot write to standard output");
 }
 
@@ -116,7 +101,7 @@ static void report_coverage(const struct gen_run *run, struct coverage coverage)
 static bool generate_cover(struct gen_run *run, harrier_error *err) {
     struct cover *cover = cover_new(run->grammar, run->settings->max_length);
     struct rng rng = rng_from(run->settings->seed, 0);
-    while (cover_next(cover, &rng, &run->blocks->text)) end_input(run, run->blocks);
+    while (cover_next(cover, &rng, &run->blocks->inputs.text)) sentences_end(&run->blocks->inputs);
     bool ok = store_block(run, run->blocks, err) && emit_block(run, 0, 0, err);
     if (ok) report_coverage(run, cover_count(cover));
     cover_free(cover);
@@ -150,13 +135,14 @@ static int run_gen(struct cli_call *call) {
                           .blocks = mem_new(jobs, sizeof *run.blocks),
                           .result = json_object(),
                           .listed = settings->json && !settings->folder ? json_array() : NULL};
+    for (unsigned job = 0; job < jobs; job++)
+        run.blocks[job].inputs.terminator = settings->null ? '\0' : '\n';
     bool ok = prepare(&run, &call->error) && (settings->cover ? generate_cover(&run, &call->error)
                                                               : generate(&run, jobs, &call->error));
     if (ok) summarise(&run);
     for (struct block *block = run.blocks; block < run.blocks + jobs; block++) {
         generator_free(block->generator);
-        buf_free(&block->text);
-        vec_free(&block->ends);
+        sentences_free(&block->inputs);
     }
     free(run.blocks);
     json_decref(run.result);

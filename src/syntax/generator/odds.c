@@ -1,8 +1,9 @@
 #include "syntax/generator/odds.h"
 
 enum {
-    /* An alternative that needs this many more choices than its rule's simplest is half as likely. */
-    HALVING_WORK = 24,
+    /* An alternative that needs this many more choices than its rule's simplest is half as likely.
+     */
+    HALVING_WORK = 16,
     /* Lists go on with twice the odds, or most would have no more than one item. */
     LIST_BOOST = 2,
     /* The expectations of real grammars have settled by then. */

@@ -15,6 +15,8 @@ enum {
     DRAWS_TO_FIT = 3,
     /* Growth goes to the richest of this many rules, not to every run of blanks or digits. */
     TOURNAMENT = 4,
+    /* From a half to a quarter of the rules that can be empty stay open. */
+    MOST_THINNING = 4,
     /* Rules that leave no choice may nest without end, short of a cycle. */
     EXPANSIONS_PER_CHOICE = 32
 };
@@ -28,6 +30,7 @@ struct cell {
 /* A partial derivation, as a linked list. */
 struct sketch {
     struct tables *tables;
+    const uint64_t *below;
     VEC(struct cell) cells;
     u32_vec open;   /* cells whose rules may be grown */
     u32_vec forced; /* cells whose rules leave no choice */
@@ -70,41 +73,59 @@ static void expand_forced(struct sketch *sketch) {
     }
 }
 
-static double work_at(const struct sketch *sketch, size_t open) {
-    struct symbol rule = sketch->cells.items[sketch->open.items[open]].symbol;
-    return sketch->tables->odds.work_of_rule[rule.index];
+/* About how many rules lie below the symbols: a measure of the structure that they can have. */
+static int richness(const struct sketch *sketch, const struct symbol *symbols, size_t count) {
+    uint64_t below = 0;
+    for (size_t i = 0; i < count; i++)
+        if (symbols[i].kind == SYMBOL_RULE) below |= sketch->below[symbols[i].index];
+    return __builtin_popcountll(below);
+}
+
+static int richness_at(const struct sketch *sketch, size_t open) {
+    return richness(sketch, &sketch->cells.items[sketch->open.items[open]].symbol, 1);
 }
 
 static uint32_t take_rich_cell(struct sketch *sketch, struct rng *rng) {
     size_t best = rng_below(rng, sketch->open.count);
     for (int i = 1; i < TOURNAMENT; i++) {
         size_t rival = rng_below(rng, sketch->open.count);
-        if (work_at(sketch, rival) > work_at(sketch, best)) best = rival;
+        if (richness_at(sketch, rival) > richness_at(sketch, best)) best = rival;
     }
     uint32_t cell = sketch->open.items[best];
     sketch->open.items[best] = vec_pop(&sketch->open);
     return cell;
 }
 
-/* By its odds times the work that it leads to. NULL if no choice leads to any. */
-static const struct choice *draw_rich_choice(const struct choice *choices, uint32_t count,
+/* By its odds times the square of its richness. NULL if no choice has a rule in it. */
+static const struct choice *draw_rich_choice(const struct sketch *sketch, uint32_t cell,
                                              struct rng *rng) {
-    const struct choice *drawn = NULL;
+    const struct choice *choices = choices_at(sketch, cell), *drawn = NULL;
+    uint32_t count = choice_count(sketch->tables, sketch->cells.items[cell].symbol.index);
     double total = 0;
     for (uint32_t i = 0; i < count; i++) {
-        double share = choices[i].odds * choices[i].work;
+        int rich = richness(sketch, choices[i].symbols, choices[i].count);
+        double share = choices[i].odds * rich * rich;
         total += share;
         if (rng_unit(rng) * total < share) drawn = &choices[i];
     }
     return drawn;
 }
 
+/* Growth leaves many lists and options open, which would fill all the room that is left. */
+static void thin_out(struct sketch *sketch, struct rng *rng) {
+    size_t odds_of_staying = rng_between(rng, 2, MOST_THINNING);
+    vec_each (open, &sketch->open) {
+        struct cell *cell = &sketch->cells.items[*open];
+        if (!sketch->tables->lengths.of_rule[cell->symbol.index])
+            cell->is_expanded = !rng_one_in(rng, odds_of_staying);
+    }
+}
+
 static void grow(struct sketch *sketch, struct rng *rng, size_t choices) {
     sketch->expansions_left = EXPANSIONS_PER_CHOICE * choices;
     for (expand_forced(sketch); choices && sketch->open.count; expand_forced(sketch)) {
         uint32_t cell = take_rich_cell(sketch, rng);
-        uint32_t count = choice_count(sketch->tables, sketch->cells.items[cell].symbol.index);
-        const struct choice *choice = draw_rich_choice(choices_at(sketch, cell), count, rng);
+        const struct choice *choice = draw_rich_choice(sketch, cell, rng);
         if (!choice) continue;
         expand(sketch, cell, choice);
         choices--;
@@ -124,10 +145,10 @@ static void lead(struct sketch *sketch, const struct route *routes, uint32_t tar
         struct route hop = vec_pop(&hops);
         const struct alternative *way = &grammar->alternatives.items[hop.alternative];
         if (rule_is_weighted(grammar, way->rule)) break;
-        struct choice choice = {
-            .symbols = way->symbols,
-            .count = way->count,
-            .extra = lengths->of_alternative[hop.alternative] - lengths->of_rule[way->rule]};
+        struct choice choice = {.symbols = way->symbols,
+                                .count = way->count,
+                                .extra = lengths->of_alternative[hop.alternative] -
+                                         lengths->of_rule[way->rule]};
         cell = expand(sketch, cell, &choice) + hop.position;
     }
     vec_free(&hops);
@@ -153,13 +174,15 @@ static struct opening compile(struct openings *openings, const struct sketch *sk
 /* The grown openings come first, by class; then one for each target. */
 static struct opening make(struct openings *openings, struct tables *tables, size_t number) {
     uint32_t start = tables->grammar->start;
-    struct sketch sketch = {.tables = tables, .min_length = tables->lengths.of_rule[start]};
+    struct sketch sketch = {
+        .tables = tables, .below = openings->below, .min_length = tables->lengths.of_rule[start]};
     vec_push(&sketch.cells, (struct cell){symbol_of(SYMBOL_RULE, start), NONE, false});
     note_cell(&sketch, 0);
     if (number < GROWN_OPENINGS) {
         struct rng rng = rng_from(0, number);
         size_t least = (size_t)1 << (number / CLASS_OPENINGS);
         grow(&sketch, &rng, rng_between(&rng, least, 2 * least));
+        thin_out(&sketch, &rng);
     } else {
         lead(&sketch, openings->routes, openings->targets.items[number - GROWN_OPENINGS]);
     }
@@ -170,7 +193,29 @@ static struct opening make(struct openings *openings, struct tables *tables, siz
     return made;
 }
 
+static uint64_t *find_rules_below(const harrier_grammar *grammar) {
+    uint64_t *below = mem_new(grammar->rules.count, sizeof *below);
+    struct mentions mentions = mentions_find(grammar);
+    u32_vec changed = {0};
+    for (uint32_t rule = 0; rule < grammar->rules.count; rule++) {
+        below[rule] = (uint64_t)1 << rule % 64;
+        vec_push(&changed, rule);
+    }
+    while (changed.count) {
+        uint32_t rule = vec_pop(&changed);
+        for (uint32_t i = mentions.first[rule]; i < mentions.first[rule + 1]; i++) {
+            uint32_t user = grammar->alternatives.items[mentions.alternatives[i]].rule;
+            if (below[rule] & ~below[user]) vec_push(&changed, user);
+            below[user] |= below[rule];
+        }
+    }
+    vec_free(&changed);
+    mentions_free(&mentions);
+    return below;
+}
+
 static void prepare(struct openings *openings, const struct tables *tables) {
+    openings->below = find_rules_below(tables->grammar);
     openings->routes = routes_find(tables->grammar, &tables->lengths);
     for (uint32_t rule = 0; rule < tables->grammar->rules.count; rule++)
         if (openings->routes[rule].around != NEVER_ENDS && choice_count(tables, rule) > 1)
@@ -184,7 +229,8 @@ static void prepare(struct openings *openings, const struct tables *tables) {
 static size_t draw_grown(struct rng *rng, size_t room) {
     size_t classes = min_size(SIZE_CLASSES, (size_t)(64 - __builtin_clzll(room / 8 | 1)));
     size_t class = max_size(rng_below(rng, classes), rng_below(rng, classes));
-    size_t count = min_size(CLASS_OPENINGS, max_size(FEWEST_CLASS_OPENINGS, CLASS_CHOICES >> class));
+    size_t count =
+        min_size(CLASS_OPENINGS, max_size(FEWEST_CLASS_OPENINGS, CLASS_CHOICES >> class));
     return class * CLASS_OPENINGS + rng_below(rng, count);
 }
 
@@ -208,6 +254,7 @@ const struct opening *openings_draw(struct openings *openings, struct tables *ta
 void openings_free(struct openings *openings) {
     free(openings->all);
     free(openings->routes);
+    free(openings->below);
     vec_free(&openings->stacks);
     vec_free(&openings->targets);
 }

@@ -20,6 +20,8 @@ struct openings {
     u32_vec stacks;
     u32_vec targets; /* the rules that have a choice to make */
     struct route *routes;
+    /* For each rule, a bit for each rule below it. In a large grammar rules share bits. */
+    uint64_t *below;
 };
 
 /* NULL if this sentence is to begin from the start rule itself. */

@@ -1,5 +1,9 @@
-/* Choices, and the slots that stand for sequences of symbols. tunstall.c makes the rules' tables. */
+/* Choices, and the slots that stand for sequences of symbols. tunstall.c makes the rules' tables.
+ */
 #include "syntax/generator/tables.h"
+
+/* A longer shortest text is worked out anew each time. */
+enum { LONGEST_KEPT_TEXT = 256 };
 
 _Static_assert(sizeof(struct slot) == 2 * SLOT_COPY, "a slot is read as two halves");
 
@@ -30,7 +34,7 @@ static void add_choices(struct tables *tables, uint32_t index) {
         if (tables->lengths.of_alternative[i] == NEVER_ENDS) continue;
         struct choice choice = {alternative->symbols, alternative->count,
                                 tables->lengths.of_alternative[i] - tables->lengths.of_rule[index],
-                                tables->odds.of_alternative[i], tables->odds.work_of_alternative[i]};
+                                tables->odds.of_alternative[i]};
         int byte = merges ? single_byte(grammar, alternative) : -1;
         if (byte < 0 || class_has(&bytes, (unsigned)byte)) {
             vec_push(&tables->choices, choice);
@@ -49,18 +53,34 @@ static void add_choices(struct tables *tables, uint32_t index) {
     tables->first_choice[index + 1] = (uint32_t)tables->choices.count;
 }
 
+uint32_t tables_add_slot(struct tables *tables, const struct slot *slot) {
+    uint32_t index = (uint32_t)tables->slots.count++;
+    /* Not vec_push, which would let each slot straddle two cache lines. */
+    if (index == tables->slots.capacity) {
+        tables->slots.capacity = 2 * tables->slots.count;
+        struct slot *moved = aligned_alloc(sizeof *slot, tables->slots.capacity * sizeof *slot);
+        if (!moved) abort();
+        if (index) memcpy(moved, tables->slots.items, index * sizeof *slot);
+        free(tables->slots.items);
+        tables->slots.items = moved;
+    }
+    tables->slots.items[index] = *slot;
+    vec_push(&tables->aliases, (struct alias){0, index});
+    return index;
+}
+
 void tables_init(struct tables *tables, const harrier_grammar *grammar) {
     *tables = (struct tables){.grammar = grammar,
                               .lengths = lengths_measure(grammar, MEASURE_WEIGHTED),
                               .first_choice = mem_new(grammar->rules.count + 1, sizeof(uint32_t))};
+    tables->shortest = arena_new(&tables->arena, grammar->rules.count, sizeof *tables->shortest);
     tables->odds = odds_tune(grammar, &tables->lengths);
     vec_each (class, &grammar->classes) add_alphabet(tables, class);
     for (uint32_t rule = 0; rule < grammar->rules.count; rule++) add_choices(tables, rule);
     add_alphabet(tables, &(struct byte_class){0}); /* unused holes need there to be one */
-    for (size_t i = 0; i <= tables_end_mark(tables); i++)
-        vec_push(&tables->all, (struct choice_table){0});
-    vec_push(&tables->slots, (struct slot){.extra = NEVER_ENDS});
-    vec_push(&tables->aliases, (struct alias){0});
+    for (uint32_t rule = 0; rule <= tables_end_mark(tables); rule++)
+        vec_push(&tables->all, (struct choice_table){.rule = rule});
+    tables_add_slot(tables, &(struct slot){.extra = NEVER_ENDS});
 }
 
 void tables_free(struct tables *tables) {
@@ -72,20 +92,42 @@ void tables_free(struct tables *tables) {
     vec_free(&tables->all);
     vec_free(&tables->slots);
     vec_free(&tables->aliases);
-    interner_free(&tables->fixed_slots);
+    interner_free(&tables->others);
     arena_free(&tables->arena);
+}
+
+void tables_add_shortest(struct tables *tables, uint32_t rule, struct buf *out) {
+    struct bytes *kept = &tables->shortest[rule];
+    if (kept->data) {
+        buf_add(out, *kept);
+        return;
+    }
+    size_t start = out->size;
+    grammar_add_shortest(tables->grammar, &tables->lengths, symbol_of(SYMBOL_RULE, rule), out);
+    if (out->size - start <= LONGEST_KEPT_TEXT)
+        *kept = arena_bytes(&tables->arena, bytes_slice(buf_bytes(out), start, out->size));
+}
+
+/* A new table has the next index. */
+static uint32_t index_of(struct tables *tables, struct bytes content) {
+    return tables_end_mark(tables) + 1 + intern(&tables->others, content);
 }
 
 /* The table that has just this slot. */
 static uint32_t fixed_table(struct tables *tables, const struct slot *slot) {
-    uint32_t index =
-        tables_end_mark(tables) + 1 + intern(&tables->fixed_slots, bytes_at(slot, sizeof *slot));
+    uint32_t index = index_of(tables, bytes_at(slot, sizeof *slot));
     if (index == tables->all.count) {
-        uint32_t first = (uint32_t)tables->slots.count;
-        vec_push(&tables->all, (struct choice_table){first, 1});
-        vec_push(&tables->slots, *slot);
-        vec_push(&tables->aliases, (struct alias){0, first});
+        uint32_t first = tables_add_slot(tables, slot);
+        vec_push(&tables->all, (struct choice_table){.first = first, .count = 1, .rule = NONE});
     }
+    return index;
+}
+
+static uint32_t prefixed_table(struct tables *tables, const struct slot *text, uint32_t rule) {
+    struct choice_table table = {.prefix_length = text->length, .rule = rule};
+    memcpy(table.prefix, text->text, text->length);
+    uint32_t index = index_of(tables, bytes_at(&table, sizeof table));
+    if (index == tables->all.count) vec_push(&tables->all, table);
     return index;
 }
 
@@ -121,7 +163,12 @@ static struct slot take_text(const struct tables *tables, struct cursor *at) {
 static void compile_rest(struct tables *tables, struct cursor at, u32_vec *out) {
     while (at.next < at.end) {
         struct slot text = take_text(tables, &at);
-        vec_push(out, text.length ? fixed_table(tables, &text) : (uint32_t)(at.next++)->index);
+        bool is_prefix = at.next < at.end && at.next->kind == SYMBOL_RULE &&
+                         text.length <= TABLE_PREFIX && text.hole_at[0] == SLOT_TEXT;
+        uint32_t rule = is_prefix ? (uint32_t)(at.next++)->index : NONE;
+        vec_push(out, !is_prefix    ? fixed_table(tables, &text)
+                      : text.length ? prefixed_table(tables, &text, rule)
+                                    : rule);
     }
 }
 

@@ -8,7 +8,7 @@
 
 #include "syntax/generator/odds.h"
 
-enum { SLOT_TEXT = 20, SLOT_HOLES = 2, SLOT_PUSHES = 7, SLOT_COPY = 32 };
+enum { SLOT_TEXT = 20, SLOT_HOLES = 2, SLOT_PUSHES = 7, SLOT_COPY = 32, TABLE_PREFIX = 16 };
 
 /* One cache line. SLOT_COPY bytes may be read from `text` and from `pushes`. */
 struct slot {
@@ -26,9 +26,12 @@ struct alias {
     uint32_t keep, other;
 };
 
-/* Slots. Until it is made, a table has just slot 0, which never fits. */
+/* Slots, and the literal text before them, which saves it a step of its own. Until it is made, a
+ * table has just slot 0, which never fits. */
 struct choice_table {
+    uint8_t prefix[TABLE_PREFIX], prefix_length;
     uint32_t first, count;
+    uint32_t rule; /* whose slots they are; NONE for a table of one fixed slot */
 };
 
 struct alphabet {
@@ -40,7 +43,7 @@ struct alphabet {
 struct choice {
     const struct symbol *symbols;
     uint32_t count, extra;
-    double odds, work;
+    double odds;
 };
 
 struct tables {
@@ -51,11 +54,12 @@ struct tables {
     uint32_t *first_choice; /* for each rule, and one past the last */
     VEC(struct alphabet) alphabets;
 
-    /* One for each rule, then one that is never made and marks the end, then those of one slot. */
+    /* One for each rule, then one that is never made and marks the end, then the others. */
     VEC(struct choice_table) all;
     VEC(struct slot) slots;
     VEC(struct alias) aliases; /* one for each slot */
-    struct interner fixed_slots;
+    struct interner others;    /* the slot, or the prefix and rule, of each */
+    struct bytes *shortest;    /* for each rule, once it has been needed */
     struct arena arena;
 };
 
@@ -69,8 +73,12 @@ static inline uint32_t choice_count(const struct tables *tables, uint32_t rule) 
     return tables->first_choice[rule + 1] - tables->first_choice[rule];
 }
 
-void tables_make(struct tables *tables, uint32_t rule);
+/* Adds a slot, with an alias that always keeps it, and returns its index. */
+uint32_t tables_add_slot(struct tables *tables, const struct slot *slot);
+void tables_add_shortest(struct tables *tables, uint32_t rule, struct buf *out);
+void tables_make(struct tables *tables, uint32_t index);
 /* Adds the tables that make `symbols`, from left to right. */
-void tables_compile(struct tables *tables, const struct symbol *symbols, size_t count, u32_vec *out);
+void tables_compile(struct tables *tables, const struct symbol *symbols, size_t count,
+                    u32_vec *out);
 /* A slot that makes `symbols`. */
 struct slot tables_compile_slot(struct tables *tables, const struct symbol *symbols, size_t count);

@@ -29,7 +29,7 @@ static void push_backwards(symbol_vec *todo, const struct symbol *symbols, size_
 /* The first rule of the leaf, if the slot has room for what that adds. */
 static size_t find_open(const struct code *code, const struct leaf *leaf) {
     size_t length = 0, holes = 0;
-    for (size_t i = 0; i < leaf->count && length + holes < SLOT_TEXT && holes < SLOT_HOLES; i++) {
+    for (size_t i = 0; i < leaf->count && length + holes < SLOT_TEXT && holes <= SLOT_HOLES; i++) {
         struct symbol symbol = code->symbols.items[leaf->first + i];
         if (symbol.kind == SYMBOL_RULE)
             return leaf->count < LONGEST_LEAF && choice_count(code->tables, symbol.index) > 1
@@ -101,7 +101,8 @@ static void share_out(struct code *code, uint32_t first) {
     }
     while (poor.count && rich.count) {
         uint32_t small = vec_pop(&poor), large = vec_pop(&rich);
-        aliases[small] = (struct alias){(uint32_t)(leaves[small].odds * 0x1p32), first + large};
+        aliases[small].keep = (uint32_t)(leaves[small].odds * 0x1p32);
+        aliases[small].other = first + large;
         leaves[large].odds -= 1 - leaves[small].odds;
         vec_push(leaves[large].odds < 1 ? &poor : &rich, large);
     }
@@ -109,7 +110,7 @@ static void share_out(struct code *code, uint32_t first) {
     vec_free(&rich);
 }
 
-void tables_make(struct tables *tables, uint32_t rule) {
+static void make_slots(struct tables *tables, uint32_t rule) {
     struct code code = {.tables = tables};
     vec_push(&code.symbols, symbol_of(SYMBOL_RULE, rule));
     vec_push(&code.leaves, (struct leaf){.count = 1, .odds = 1});
@@ -118,19 +119,25 @@ void tables_make(struct tables *tables, uint32_t rule) {
 
     /* Compiling adds slots of its own, so the table's are set aside first. */
     uint32_t first = (uint32_t)tables->slots.count, count = (uint32_t)code.leaves.count;
-    for (uint32_t i = 0; i < count; i++) {
-        vec_push(&tables->slots, (struct slot){0});
-        vec_push(&tables->aliases, (struct alias){0, first + i});
-    }
+    for (uint32_t i = 0; i < count; i++) tables_add_slot(tables, &(struct slot){0});
     for (uint32_t i = 0; i < count; i++) {
         const struct leaf *leaf = &code.leaves.items[i];
-        struct slot slot = tables_compile_slot(tables, code.symbols.items + leaf->first, leaf->count);
+        struct slot slot =
+            tables_compile_slot(tables, code.symbols.items + leaf->first, leaf->count);
         slot.extra = leaf->extra;
         tables->slots.items[first + i] = slot;
     }
     share_out(&code, first);
-    tables->all.items[rule] = (struct choice_table){first, count};
+    tables->all.items[rule].first = first;
+    tables->all.items[rule].count = count;
     vec_free(&code.leaves);
     vec_free(&code.symbols);
     vec_free(&code.todo);
+}
+
+void tables_make(struct tables *tables, uint32_t index) {
+    uint32_t rule = tables->all.items[index].rule;
+    if (!tables->all.items[rule].count) make_slots(tables, rule);
+    tables->all.items[index].first = tables->all.items[rule].first;
+    tables->all.items[index].count = tables->all.items[rule].count;
 }

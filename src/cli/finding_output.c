@@ -14,10 +14,13 @@ static void add_title(struct buf *out, const struct finding_summary *summary) {
     text_add_line(out, bytes_of(summary->kind));
     if (*place) buf_add_text(out, *summary->function ? " in " : ": ");
     text_add_line(out, bytes_of(place));
-    if (!*summary->location) return;
-    buf_add_text(out, " (");
-    text_add_line(out, bytes_of(path_name(summary->location)));
-    buf_add_byte(out, ')');
+    if (*summary->location) {
+        buf_add_text(out, " (");
+        text_add_line(out, bytes_of(path_name(summary->location)));
+        buf_add_byte(out, ')');
+    }
+    if (*summary->caller) buf_add_text(out, " from ");
+    text_add_line(out, bytes_of(summary->caller));
 }
 
 void cli_add_finding_line(struct buf *out, const struct finding_summary *summary) {
@@ -84,7 +87,8 @@ json_t *cli_findings_json(struct finding_store *store) {
     static const char *const keys[] = {"id",       "kind",           "class",    "function",
                                        "location", "message",        "severity", "severity_reason",
                                        "hits",     "reproduced",     "attempts", "flaky",
-                                       "handled",  "minimised_size", "command",  "folder"};
+                                       "handled",  "minimised_size", "command",  "folder",
+                                       "caller"};
     json_t *records = findings_records(store), *record, *listed = json_array();
     size_t index;
     json_array_foreach(records, index, record) {

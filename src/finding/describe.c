@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "finding/identity.h"
 #include "finding/record.h"
 #include "finding/sanitizer_report.h"
 #include "finding/severity.h"
@@ -146,6 +147,15 @@ static void set_place(json_t *record, const struct frame *frame) {
     free(location);
 }
 
+/* Where a helper failed, the function that is held responsible. */
+static void set_caller(json_t *record, const struct evidence *evidence) {
+    struct identity identity = {0};
+    identity_of(evidence, &identity);
+    bool helped = identity.functions.count > 1 && !evidence_is(evidence, "stack-overflow");
+    record_set_text(record, "caller", helped ? vec_last(&identity.functions) : NULL);
+    identity_free(&identity);
+}
+
 void record_set_evidence(json_t *record, const struct evidence *evidence, struct symbols *symbols) {
     static const char *const accesses[] = {NULL, "read", "write", "execute"};
     struct severity severity = severity_of(evidence);
@@ -153,6 +163,7 @@ void record_set_evidence(json_t *record, const struct evidence *evidence, struct
     record_set_text(record, "kind", evidence->kind);
     record_set_text(record, "class", trouble_name(evidence->trouble));
     set_place(record, evidence_culprit(evidence));
+    set_caller(record, evidence);
     add_message(evidence, &text);
     record_set_text(record, "message", buf_text(&text));
     record_set_text(record, "severity", severity.level);

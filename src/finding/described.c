@@ -52,7 +52,7 @@ static void describe(struct finding *finding, const struct described_finding *de
 static bool minimise_described(struct finding_store *store, struct finding *finding,
                                const struct described_finding *described, harrier_error *err) {
     struct bounded_test bounded = {described->still_fails,
-                                   {store->options.minimise_runs, store->options.deadline}};
+                                   {store->options.minimise_runs, .deadline = store->options.deadline}};
     struct buf input = {0};
     buf_set(&input, described->input);
     minimise(&input, store->options.shrinker, (struct shrink_test){ask_within_budget, &bounded});

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "finding/sanitizer_report.h"
+#include "runtime/protocol.h"
 
 /* Linux maps nothing below this by default. */
 enum { NULL_PAGE_END = 64 << 10 };
@@ -83,11 +84,6 @@ void evidence_set_signal(struct evidence *evidence, struct fault fault) {
     if (fault.signal == SIGABRT) read_last_words(evidence);
     if ((fault.signal == SIGSEGV || fault.signal == SIGBUS) && fault.stack_pointer)
         classify_access(evidence, fault);
-}
-
-bool signal_is_fault(int signal) {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE ||
-           signal == SIGILL || signal == SIGTRAP || signal == SIGSYS;
 }
 
 void evidence_set_trouble(struct evidence *evidence, enum trouble trouble) {

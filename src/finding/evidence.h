@@ -61,9 +61,6 @@ struct fault {
     uint64_t address, instruction, stack_pointer; /* all 0 if unknown */
 };
 
-/* Whether a program gets it for something that it did wrong. */
-bool signal_is_fault(int signal);
-
 /* Sets all that follows from a fatal signal and from `errors`, which must be set. */
 void evidence_set_signal(struct evidence *evidence, struct fault fault);
 

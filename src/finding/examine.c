@@ -118,7 +118,7 @@ static bool measure(struct examination *examination, struct bytes input) {
 }
 
 static struct reduce_budget budget_of(const struct finding_store *store) {
-    return (struct reduce_budget){store->options.minimise_runs, store->options.deadline};
+    return (struct reduce_budget){store->options.minimise_runs, .deadline = store->options.deadline};
 }
 
 static bool try_history(struct examination *examination) {

@@ -36,6 +36,7 @@ bool record_reproduces(const json_t *record) {
 void record_add_title(const json_t *record, struct buf *out) {
     const char *function = record_text(record, "function");
     buf_printf(out, "%s%s%s", record_text(record, "kind"), *function ? " in " : "", function);
+    if (*record_text(record, "caller")) buf_printf(out, " from %s", record_text(record, "caller"));
 }
 
 void record_add_reproduction(const json_t *record, struct buf *out) {

@@ -55,6 +55,7 @@ static enum shrink_answer still_fails(void *context, struct bytes candidate) {
     spend(reduction->budget, evidence_is_slow(&evidence) ? slow_cost : 1);
     bool kept = !reduction->failed && is_wanted(reduction, &evidence);
     if (kept) reduction->size = candidate.size;
+    if (reduction->budget->progress) reduction->budget->progress(reduction->budget->context, reduction->size);
     evidence_free(&evidence);
     return reduction->failed ? SHRINK_STOP : kept ? SHRINK_KEEP : SHRINK_DROP;
 }

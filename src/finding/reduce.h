@@ -7,6 +7,8 @@
 struct reduce_budget {
     uint64_t runs; /* what is left. A run that reaches a limit counts as many. */
     struct deadline deadline;
+    void (*progress)(void *context, size_t size); /* told of each smaller input; may be NULL */
+    void *context;
 };
 
 /* `evidence` is of `input`, and both are replaced by those of the smallest input found. A result

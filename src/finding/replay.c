@@ -27,6 +27,8 @@ struct replayer *replayer_new(const struct target *target, struct symbols *symbo
     return replayer;
 }
 
+void replayer_keep_log(struct replayer *replayer, const char *log) { replayer->target.log = log; }
+
 void replayer_rest(struct replayer *replayer) {
     exec_close(replayer->isolated);
     exec_close(replayer->batched);

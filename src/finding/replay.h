@@ -10,6 +10,8 @@ struct replayer;
 struct replayer *replayer_new(const struct target *target, struct symbols *symbols,
                               struct deadline deadline);
 void replayer_free(struct replayer *replayer);
+/* Logs the forked replays after all. Call it before the first. */
+void replayer_keep_log(struct replayer *replayer, const char *log);
 /* Ends its fork servers, after which another thread may take it over. */
 void replayer_rest(struct replayer *replayer);
 

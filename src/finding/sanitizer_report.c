@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "finding/names.h"
+#include "runtime/protocol.h"
 
 /* A report is far shorter; this bounds the work on a target that goes on printing. */
 enum { REPORT_LIMIT = 256 << 10 };

@@ -81,6 +81,7 @@ static void summarise(struct finding_store *store, struct finding *finding,
     summary->kind = arena_string(&store->arena, record_text(record, "kind"));
     summary->category = arena_string(&store->arena, record_text(record, "class"));
     summary->function = arena_string(&store->arena, record_text(record, "function"));
+    summary->caller = arena_string(&store->arena, record_text(record, "caller"));
     summary->location = arena_string(&store->arena, record_text(record, "location"));
     summary->message = arena_string(&store->arena, record_text(record, "message"));
     summary->severity = arena_string(&store->arena, record_text(record, "severity"));

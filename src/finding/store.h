@@ -47,6 +47,7 @@ struct finding_summary {
     const char *kind;     /* such as "heap-buffer-overflow", "SIGSEGV", "hang" */
     const char *category; /* "crash", "killed", "exit", "hang", "out-of-memory" or "other" */
     const char *function; /* the innermost of the project's own; "" if unknown */
+    const char *caller;   /* if that is a mere helper, the function behind it; or "" */
     const char *location; /* "file:line"; "" if unknown */
     const char *message;  /* one line on what happened */
     const char *severity;

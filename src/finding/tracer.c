@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "finding/unwind.h"
+#include "runtime/protocol.h"
 
 /* A handler that has not returned after this many system calls has jumped away. */
 enum { HANDLER_CALL_LIMIT = 200 };
@@ -17,7 +18,7 @@ enum { HANDLER_CALL_LIMIT = 200 };
 enum { REFAULT_LIMIT = 32 };
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
-struct task {
+struct tracee {
     pid_t id;
     bool started; /* the stop with which it was born is past */
 };
@@ -30,7 +31,7 @@ struct tracer {
     int done_fd;
 
     pthread_mutex_t lock; /* for changes to the tasks, and for other threads' reading of them */
-    VEC(struct task) tasks;
+    VEC(struct tracee) tasks;
     atomic_bool last_sample, ending;
 
     pid_t leader;
@@ -57,11 +58,11 @@ void tracer_kill(struct tracer *tracer) {
 }
 
 /* Adds the task if it is new. */
-static struct task *task_of(struct tracer *tracer, pid_t id) {
+static struct tracee *task_of(struct tracer *tracer, pid_t id) {
     vec_each (task, &tracer->tasks)
         if (task->id == id) return task;
     pthread_mutex_lock(&tracer->lock);
-    vec_push(&tracer->tasks, (struct task){.id = id});
+    vec_push(&tracer->tasks, (struct tracee){.id = id});
     if (tracer->ending) signal_task(id, SIGKILL);
     pthread_mutex_unlock(&tracer->lock);
     return &vec_last(&tracer->tasks);
@@ -127,6 +128,7 @@ static void note_event(struct tracer *tracer, pid_t task, int event) {
     if (event == PTRACE_EVENT_EXEC && (pid_t)message != task) forget_task(tracer, (pid_t)message);
     if (event != PTRACE_EVENT_EXIT || task != tracer->leader || tracer->ending) return;
     int status = (int)message;
+    tracer->trace.last_memory_mb = process_memory_mb(task);
     if (!tracer->trace.fault.signal && (WIFSIGNALED(status) || tracer->stack_at_exit))
         unwind_thread(task, tracer->symbols, &tracer->trace.frames);
 }
@@ -147,7 +149,7 @@ static void answer_stop(struct tracer *tracer, pid_t id, int status) {
     const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                          PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
                          PTRACE_O_TRACESYSGOOD;
-    struct task *task = task_of(tracer, id);
+    struct tracee *task = task_of(tracer, id);
     int signal = WSTOPSIG(status), event = status >> 16, passed = 0;
     siginfo_t details;
     if (!task->started) {

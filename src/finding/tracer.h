@@ -12,6 +12,7 @@ struct trace {
     bool handled, in_child, resumed; /* as in struct evidence */
     frame_vec frames;                /* at the fault, or else at the end, if that was asked for */
     VEC(frame_vec) samples;
+    size_t last_memory_mb; /* resident, as the process ended by itself */
 };
 
 void trace_free(struct trace *trace);

@@ -161,6 +161,9 @@ bool watcher_run(struct watcher *watcher, struct bytes input, struct watch_limit
     enum trouble limit = supervise(watcher, tracer, limits);
     struct trace trace;
     bool ok = tracer_finish(tracer, &trace, err);
+    if (limit == TROUBLE_NONE && limits.memory_mb && trace.last_memory_mb >= limits.memory_mb &&
+        WIFEXITED(trace.wait_status))
+        limit = TROUBLE_MEMORY;
     if (ok && !deadline_interrupted(limits.deadline)) {
         struct buf errors = {0};
         capture_read(watcher->capture.errors, &errors);

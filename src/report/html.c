@@ -27,6 +27,9 @@ static void add_title(const json_t *record, struct buf *out) {
     if (*record_text(record, "function"))
         markup_printf(out, " <span class=\"quiet\">in</span> <code>%s</code>",
                       record_text(record, "function"));
+    if (*record_text(record, "caller"))
+        markup_printf(out, " <span class=\"quiet\">from</span> <code>%s</code>",
+                      record_text(record, "caller"));
 }
 
 static void add_headline(const struct report *report, struct buf *out) {

@@ -1,0 +1,1 @@
+harrier_module(triage harrier_finding harrier_exec harrier_base)

@@ -1,0 +1,22 @@
+/* OUT/triaged: which inputs have been run and how each ended, so that a triage can be resumed. */
+#pragma once
+
+#include "base/table.h"
+#include "base/error.h"
+
+/* A zeroed one remembers nothing and writes nothing. It is not for two threads at once. */
+struct journal {
+    char *path;
+    struct table earlier;
+    struct buf unwritten;
+};
+
+/* What was noted under another `fingerprint`, and so of another target, is forgotten. */
+bool journal_open(struct journal *journal, const char *out, uint64_t fingerprint, harrier_error *err);
+void journal_close(struct journal *journal);
+
+/* What an earlier run noted for `key`, or NONE. */
+uint32_t journal_recall(const struct journal *journal, uint64_t key);
+/* `result` is from 0 to 9. */
+void journal_note(struct journal *journal, uint64_t key, uint32_t result);
+bool journal_flush(struct journal *journal, harrier_error *err);

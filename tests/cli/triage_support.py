@@ -1,0 +1,71 @@
+"""What the tests of triage, tmin, cmin and report share."""
+import functools
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from support import HARRIER, TARGETS, harrier_json, run
+
+BUILT = tempfile.TemporaryDirectory(prefix="triage-targets-")
+
+
+@functools.cache
+def build(source, *flags, compiler="gcc"):
+    """Builds a target of tests/targets/triage, once. The compiler "harrier" is `harrier cc`."""
+    program = Path(tempfile.mkdtemp(dir=BUILT.name)) / Path(source).stem
+    command = [HARRIER, "cc"] if compiler == "harrier" else [compiler]
+    run(*command, "-g", "-w", "-pthread", *flags, TARGETS / "triage" / source, "-o", program)
+    return program
+
+
+def write_inputs(folder, inputs):
+    """`inputs` maps names to contents; a list is named by position."""
+    if not isinstance(inputs, dict):
+        inputs = {f"{index:04}": content for index, content in enumerate(inputs)}
+    for name, content in inputs.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes()
+            for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def triage(folder, inputs, *arguments, status=1, **options):
+    """Triages FOLDER/in into FOLDER/out, and checks that the inputs are untouched."""
+    before = contents(write_inputs(folder / "in", inputs))
+    result = harrier_json("triage", "-i", folder / "in", "-o", folder / "out", *arguments,
+                          status=status, **options)
+    assert contents(folder / "in") == before
+    return result
+
+
+def bugs(result):
+    return sorted((finding["kind"], finding["function"]) for finding in result["findings"])
+
+
+def stored(finding):
+    return json.loads((Path(finding["folder"]) / "finding.json").read_text())
+
+
+def processes_of(program):
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            if os.readlink(f"/proc/{pid}/exe") == str(program):
+                found.append(pid)
+        except OSError:
+            pass
+    return found
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

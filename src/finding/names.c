@@ -44,7 +44,11 @@ static void add_without_brackets(struct buf *out, const char *name) {
             }
             if (after_space) out->size = 0; /* That was the return type. */
             after_space = false;
-            if (out->size || *at != ':') buf_add(out, bytes_at(at, kept));
+            /* An anonymous namespace leaves its "::" behind. */
+            bool stray =
+                *at == ':' && (!out->size || (out->size > 1 && out->data[out->size - 2] == ':' &&
+                                              out->data[out->size - 1] == ':'));
+            if (!stray) buf_add(out, bytes_at(at, kept));
             at += kept - 1;
         }
     }

@@ -16,6 +16,8 @@
 enum { HANDLER_CALL_LIMIT = 200 };
 /* A handler that returns to the same fault this often in a row is repairing nothing. */
 enum { REFAULT_LIMIT = 32 };
+/* How many returns are followed in search of a loop. Recursion could supply them without end. */
+enum { CLIMB_LIMIT = 48 };
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
 struct tracee {
@@ -38,7 +40,8 @@ struct tracer {
     harrier_error error; /* if the leader is -1 */
     pid_t faulted;       /* the thread that had the fault */
     unsigned handler_calls, refaults;
-    struct fault repaired; /* the latest fault from which a handler returned */
+    struct fault repaired;        /* the latest fault from which a handler returned */
+    VEC(struct breakpoint) climb; /* the last is the one awaited; a child may have inherited any */
     struct trace trace;
 };
 
@@ -133,11 +136,26 @@ static void note_event(struct tracer *tracer, pid_t task, int event) {
         unwind_thread(task, tracer->symbols, &tracer->trace.frames);
 }
 
-static void take_sample(struct tracer *tracer, pid_t task) {
+/* A loop spends most of its time in what it calls, so samples alone would seldom land in it. With
+ * `climb`, another is taken when the innermost function returns, and so on up to the one that never
+ * does. */
+static void take_sample(struct tracer *tracer, pid_t task, bool climb) {
     frame_vec frames = {0};
-    unwind_thread(task, tracer->symbols, &frames);
+    uint64_t returns_to = unwind_thread(task, tracer->symbols, &frames);
     vec_push(&tracer->trace.samples, frames);
-    if (tracer->last_sample) tracer_kill(tracer);
+    if (tracer->last_sample)
+        tracer_kill(tracer);
+    else if (climb && returns_to && tracer->climb.count < CLIMB_LIMIT)
+        vec_push(&tracer->climb, breakpoint_set(task, returns_to));
+}
+
+static bool take_breakpoint(struct tracer *tracer, pid_t task) {
+    for (size_t i = tracer->climb.count; i--;) {
+        if (!breakpoint_take_hit(task, tracer->climb.items[i])) continue;
+        take_sample(tracer, task, i + 1 == tracer->climb.count);
+        return true;
+    }
+    return false;
 }
 
 static void resume(struct tracer *tracer, pid_t task, int signal) {
@@ -161,11 +179,11 @@ static void answer_stop(struct tracer *tracer, pid_t id, int status) {
         note_system_call(tracer, id);
     } else if (ptrace(PTRACE_GETSIGINFO, id, NULL, &details) != 0) {
         /* It obeys a signal to stop, such as SIGTSTP, as it would untraced. */
-        take_sample(tracer, id);
+        take_sample(tracer, id, false);
         return;
     } else if (signal == SIGSTOP && details.si_pid == getpid()) {
-        take_sample(tracer, id);
-    } else {
+        take_sample(tracer, id, !tracer->climb.count);
+    } else if (signal != SIGTRAP || !take_breakpoint(tracer, id)) {
         if (signal_is_fault(signal)) note_fault(tracer, id, &details);
         passed = signal;
     }
@@ -260,6 +278,7 @@ bool tracer_finish(struct tracer *tracer, struct trace *trace, harrier_error *er
     *trace = tracer->trace;
     close(tracer->done_fd);
     vec_free(&tracer->tasks);
+    vec_free(&tracer->climb);
     pthread_mutex_destroy(&tracer->lock);
     free(tracer);
     return started;

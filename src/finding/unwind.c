@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -13,6 +14,9 @@ enum { MAPS_LIMIT = 16 << 20 };
 #if defined(__x86_64__)
 #define INSTRUCTION(registers) ((registers).rip)
 #define STACK_POINTER(registers) ((registers).rsp)
+/* int3, which leaves the instruction pointer past itself. */
+static const long TRAP = 0xcc, TRAP_MASK = 0xff;
+enum { TRAP_ADVANCE = 1 };
 
 static void undo_call(pid_t thread, struct user_regs_struct *registers) {
     registers->rip = (uint64_t)ptrace(PTRACE_PEEKDATA, thread, registers->rsp, NULL) - 1;
@@ -21,6 +25,9 @@ static void undo_call(pid_t thread, struct user_regs_struct *registers) {
 #elif defined(__aarch64__)
 #define INSTRUCTION(registers) ((registers).pc)
 #define STACK_POINTER(registers) ((registers).sp)
+/* brk #0 */
+static const long TRAP = 0xd4200000, TRAP_MASK = 0xffffffff;
+enum { TRAP_ADVANCE = 0 };
 
 static void undo_call(pid_t thread, struct user_regs_struct *registers) {
     enum { LINK_REGISTER = 30 };
@@ -42,7 +49,27 @@ void unwind_read_registers(pid_t thread, struct fault *fault) {
     fault->stack_pointer = STACK_POINTER(registers);
 }
 
+struct breakpoint breakpoint_set(pid_t thread, uint64_t address) {
+    errno = 0;
+    long word = ptrace(PTRACE_PEEKTEXT, thread, address, NULL);
+    if (errno || ptrace(PTRACE_POKETEXT, thread, address, (word & ~TRAP_MASK) | TRAP) != 0)
+        return (struct breakpoint){0};
+    return (struct breakpoint){address, word};
+}
+
+bool breakpoint_take_hit(pid_t thread, struct breakpoint breakpoint) {
+    struct user_regs_struct registers;
+    if (!breakpoint.address || !move_registers(PTRACE_GETREGSET, thread, &registers) ||
+        INSTRUCTION(registers) != breakpoint.address + TRAP_ADVANCE)
+        return false;
+    INSTRUCTION(registers) = breakpoint.address;
+    move_registers(PTRACE_SETREGSET, thread, &registers);
+    ptrace(PTRACE_POKETEXT, thread, breakpoint.address, breakpoint.covered);
+    return true;
+}
+
 struct addresses {
+    uint64_t returns_to; /* from the innermost frame */
     uint64_t items[STACK_DEPTH_LIMIT];
     size_t count;
 };
@@ -52,6 +79,7 @@ static int take_frame(Dwfl_Frame *frame, void *context) {
     Dwarf_Addr address;
     bool interrupted;
     if (!dwfl_frame_pc(frame, &address, &interrupted)) return DWARF_CB_ABORT;
+    if (addresses->count == 1 && !interrupted) addresses->returns_to = address;
     /* All but the first are read as return addresses, which lie past their instruction. */
     addresses->items[addresses->count] = address + (interrupted && addresses->count);
     return ++addresses->count < STACK_DEPTH_LIMIT ? DWARF_CB_OK : DWARF_CB_ABORT;
@@ -87,7 +115,7 @@ static void walk(Dwfl *process, pid_t thread, struct addresses *addresses) {
     if (lost) move_registers(PTRACE_SETREGSET, thread, &actual);
 }
 
-void unwind_thread(pid_t thread, struct symbols *symbols, frame_vec *frames) {
+uint64_t unwind_thread(pid_t thread, struct symbols *symbols, frame_vec *frames) {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = no_debug_file};
     struct addresses addresses = {.count = 0};
@@ -105,4 +133,5 @@ void unwind_thread(pid_t thread, struct symbols *symbols, frame_vec *frames) {
         symbols_add_stack(symbols, buf_bytes(&maps), addresses.items, addresses.count, frames);
     buf_free(&maps);
     free(path);
+    return addresses.returns_to;
 }

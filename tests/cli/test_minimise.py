@@ -35,7 +35,7 @@ def test_tmin_by_tree_does_what_bytes_cannot(tmp_path):
     # It aborts on a well-formed input that holds an x; the two halves of a tag are far apart.
     script = ("t=$(cat); case $t in *x*) ;; *) exit;; esac; while :; do case $t in "
               "begin*end) t=${t#begin}; t=${t%end};; x) kill -ABRT $$;; *) exit;; esac; done")
-    grammar = write_inputs(tmp_path, {"tags.bnf": 's : "begin" s "end" | "x" ;\n'}) / "tags.bnf"
+    grammar = write_inputs(tmp_path, {"tags.bnf": 's ::= "begin" s "end" | "x" ;\n'}) / "tags.bnf"
     text = b"begin" * 6 + b"x" + b"end" * 6
     assert tmin(tmp_path, text, "-g", grammar, "--runs", "40", "--", "sh", "-c", script)[0] == b"x"
     small, result = tmin(tmp_path, text, "--runs", "40", "--", "sh", "-c", script)

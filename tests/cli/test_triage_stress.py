@@ -54,7 +54,8 @@ def test_there_is_a_timeout_by_default(tmp_path):
 def test_hangs_are_grouped_by_their_loop(tmp_path, unruly):
     inputs = ["spin here", "spin there", "spin here too", "spin there too"]
     result = triage(tmp_path, inputs, "-t", "0.4", *QUICK, "--", unruly, "@@")
-    assert [(finding["kind"], finding["hits"]) for finding in result["findings"]] == [("hang", 2)] * 2
+    assert bugs(result) == [("hang", "spin"), ("hang", "spin_elsewhere")]
+    assert [finding["hits"] for finding in result["findings"]] == [2, 2]
 
 
 @pytest.mark.parametrize("flags", [(), ("-static",)])

@@ -20,6 +20,6 @@ struct Table {
 
 int main() {
     int choice = std::getchar();
-    if (choice == 'b') return static_cast<int>(shapes::Box<long>()(choice));
+    if (choice == 'b') return shapes::Box<int>()(choice);
     if (choice == 't') return shapes::Table().lookup(3);
 }

@@ -154,17 +154,43 @@ static void name_function(Dwarf_Die *unit, Dwarf_Die *function, struct arena *ar
     if (frame->function_line) frame->role = role_of(unit, function, frame->function_line);
 }
 
+/* The last row before `address` that has a line, within the innermost function there. */
+static Dwarf_Line *row_before(Dwarf_Die *unit, const die_vec *scopes, uint64_t address) {
+    Dwarf_Die *function = NULL;
+    vec_each (scope, scopes)
+        if (is_function(scope)) function = scope;
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!function || dwarf_getsrclines(unit, &rows, &count) != 0) return NULL;
+    while (count--) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, count);
+        Dwarf_Addr start;
+        int line;
+        if (dwarf_lineaddr(row, &start) == 0 && start <= address && dwarf_lineno(row, &line) == 0 &&
+            line && is_directly_in(function, start))
+            return row;
+    }
+    return NULL;
+}
+
+static void set_line(Dwarf_Die *unit, const die_vec *scopes, uint64_t address, struct arena *arena,
+                     struct frame *place) {
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address), *earlier;
+    int line = 0, column = 0;
+    if (!row || dwarf_lineno(row, &line) != 0) return;
+    place->line_guessed = !line;
+    if (!line && (earlier = row_before(unit, scopes, address))) dwarf_lineno(row = earlier, &line);
+    dwarf_linecol(row, &column);
+    place->file = source_path(unit, dwarf_linesrc(row, NULL, NULL), arena);
+    place->line = (unsigned)line;
+    place->column = (unsigned)column;
+}
+
 void debug_add_frames(Dwarf_Die *unit, uint64_t address, struct frame place, struct arena *arena,
                       frame_vec *frames) {
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-    int line = 0, column = 0;
-    if (row && dwarf_lineno(row, &line) == 0 && dwarf_linecol(row, &column) == 0)
-        place.file = source_path(unit, dwarf_linesrc(row, NULL, NULL), arena);
-    place.line = (unsigned)line;
-    place.column = (unsigned)column;
-
     die_vec scopes = {0};
     find_scopes(unit, address, &scopes);
+    set_line(unit, &scopes, address, arena, &place);
     size_t before = frames->count;
     while (scopes.count) {
         Dwarf_Die scope = vec_pop(&scopes);
@@ -175,6 +201,7 @@ void debug_add_frames(Dwarf_Die *unit, uint64_t address, struct frame place, str
         vec_push(frames, frame);
         if (!frame.inlined) break;
         place.file = numbered_file(unit, number_of(&scope, DW_AT_call_file), arena);
+        place.line_guessed = false;
         place.line = number_of(&scope, DW_AT_call_line);
         place.column = number_of(&scope, DW_AT_call_column);
     }

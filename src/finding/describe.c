@@ -1,5 +1,6 @@
 /* Evidence into the keys of finding.json. */
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -95,15 +96,23 @@ static json_t *describe_stacks(const struct evidence *evidence) {
     return stacks;
 }
 
+static const char *signal_meaning(int signal) {
+    switch (signal) {
+    case SIGSEGV: return "access to an invalid address";
+    case SIGABRT: return "abort() was called";
+    case SIGFPE: return "integer division by zero, or one that overflows";
+    case SIGILL: return "a trap, or an illegal instruction";
+    default: return sigdescr_np(signal) ? sigdescr_np(signal) : "a real-time signal";
+    }
+}
+
 static void add_signal_story(const struct evidence *evidence, struct buf *out) {
-    static const char *const accesses[] = {"access to", "read of", "write to", "jump to"};
-    if (evidence->has_address)
-        buf_printf(out, "%s %s 0x%" PRIx64, accesses[evidence->access],
-                   evidence_near_null(evidence) ? "a null pointer, at" : "address",
-                   evidence->address);
+    static const char *const accesses[] = {"access", "read", "write", "jump"};
+    if (!evidence->has_address)
+        buf_add_text(out, signal_meaning(evidence->signal));
     else
-        buf_printf(out, "signal %d (%s)", evidence->signal,
-                   sigdescr_np(evidence->signal) ? sigdescr_np(evidence->signal) : "real-time");
+        buf_printf(out, "%s through a %s pointer (0x%" PRIx64 ")", accesses[evidence->access],
+                   evidence_near_null(evidence) ? "null" : "stray", evidence->address);
 }
 
 /* One line on what happened. */

@@ -98,7 +98,8 @@ static bool locate(struct examination *examination, bool *settled) {
 
 /* Replays the input, counts how often it fails, and adopts the first failure's evidence. */
 static bool measure(struct examination *examination, struct bytes input) {
-    enum replay_way way = replay_way_for(&examination->evidence);
+    enum replay_way way =
+        replay_way_for(examination->evidence.kind, examination->evidence.sanitizer);
     struct evidence fresh = {0};
     bool ok = true, slow = evidence_is_slow(&examination->evidence);
     examination->attempts = examination->reproduced = 0;
@@ -118,7 +119,8 @@ static bool measure(struct examination *examination, struct bytes input) {
 }
 
 static struct reduce_budget budget_of(const struct finding_store *store) {
-    return (struct reduce_budget){store->options.minimise_runs, .deadline = store->options.deadline};
+    return (struct reduce_budget){store->options.minimise_runs,
+                                  .deadline = store->options.deadline};
 }
 
 static bool try_history(struct examination *examination) {
@@ -228,7 +230,7 @@ static bool minimise_finding(struct finding_store *store, struct finding *findin
     struct buf input = {0};
     struct bytes stored = finding->summary.minimised;
     enum replay_way way =
-        *record_text(finding->record, "sanitizer") ? REPLAY_QUICK : REPLAY_WATCHED;
+        replay_way_for(finding->summary.kind, record_text(finding->record, "sanitizer"));
     if (wanted) buf_set(&input, buf_bytes(&finding->smallest));
     finding->claimed |= wanted;
     pthread_mutex_unlock(&store->lock);

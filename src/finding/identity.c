@@ -66,7 +66,9 @@ static void add_own_functions(const frame_vec *frames, name_vec *names) {
 
 /* Relative to the function, so that an edit elsewhere in the file leaves it alone. */
 static uint32_t add_to_site(uint32_t site, const struct frame *frame) {
-    return frame->line ? (uint32_t)hash_mix(site, frame->line - frame->function_line) | 1 : 0;
+    return frame->line && !frame->line_guessed
+               ? (uint32_t)hash_mix(site, frame->line - frame->function_line) | 1
+               : 0;
 }
 
 static void blame_frames(const frame_vec *frames, struct identity *identity) {

@@ -42,7 +42,7 @@ static bool replay_finding(struct finding *finding, struct replayer *replayer, s
     bool ok = read_inputs(finding, sequence ? "sequence" : "input", arena, &inputs, err);
     if (ok && sequence) ok = replay_sequence(replayer, inputs.items, inputs.count, evidence, err);
     enum replay_way way =
-        *record_text(finding->record, "sanitizer") ? REPLAY_QUICK : REPLAY_WATCHED;
+        replay_way_for(finding->summary.kind, record_text(finding->record, "sanitizer"));
     size_t replays = sequence ? 0 : finding->summary.flaky ? FLAKY_RECHECKS : inputs.count;
     for (size_t i = 0; ok && i < replays && evidence->trouble == TROUBLE_NONE; i++) {
         struct bytes input = inputs.items[i % inputs.count];

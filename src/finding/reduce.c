@@ -55,7 +55,8 @@ static enum shrink_answer still_fails(void *context, struct bytes candidate) {
     spend(reduction->budget, evidence_is_slow(&evidence) ? slow_cost : 1);
     bool kept = !reduction->failed && is_wanted(reduction, &evidence);
     if (kept) reduction->size = candidate.size;
-    if (reduction->budget->progress) reduction->budget->progress(reduction->budget->context, reduction->size);
+    if (reduction->budget->progress)
+        reduction->budget->progress(reduction->budget->context, reduction->size);
     evidence_free(&evidence);
     return reduction->failed ? SHRINK_STOP : kept ? SHRINK_KEEP : SHRINK_DROP;
 }
@@ -64,7 +65,9 @@ static struct reduction reduction_for(struct replayer *replayer, struct reduce_b
                                       const struct evidence *evidence, harrier_error *err) {
     struct reduction reduction = {.replayer = replayer,
                                   .budget = budget,
-                                  .way = evidence_is_slow(evidence) ? REPLAY_BRIEF : REPLAY_QUICK,
+                                  .way = evidence_is_slow(evidence)             ? REPLAY_BRIEF
+                                         : evidence_is(evidence, "memory-leak") ? REPLAY_FOR_LEAKS
+                                                                                : REPLAY_QUICK,
                                   .access = evidence->access,
                                   .wanders = evidence_is_slow(evidence) ||
                                              evidence_is(evidence, "stack-overflow"),
@@ -88,8 +91,9 @@ bool reduce_input(struct replayer *replayer, struct shrinker shrinker, struct re
 
     struct evidence last = {0};
     bool changed = !bytes_equal(buf_bytes(&smaller), buf_bytes(input));
-    bool ok = !reduction.failed && (!changed || replay(replayer, replay_way_for(evidence),
-                                                       buf_bytes(&smaller), &last, err));
+    bool ok = !reduction.failed &&
+              (!changed || replay(replayer, replay_way_for(evidence->kind, evidence->sanitizer),
+                                  buf_bytes(&smaller), &last, err));
     bool unchecked = deadline_interrupted(budget->deadline);
     bool confirmed = ok && changed && is_wanted(&reduction, &last);
     identity_free(&reduction.wanted);

@@ -6,11 +6,14 @@
 static const double BRIEF_SECONDS = 0.2;
 enum { BRIEF_MEMORY_MB = 128 };
 
+enum server { SERVER_ISOLATED, SERVER_FOR_LEAKS, SERVER_BATCHED, SERVERS };
+
 struct replayer {
-    struct target target;
+    struct target target, target_for_leaks;
+
     struct symbols *symbols;
     struct deadline deadline;
-    struct executor *isolated, *batched;
+    struct executor *executors[SERVERS];
     struct watcher *watcher;
     bool cannot_watch;
 };
@@ -21,18 +24,23 @@ struct replayer *replayer_new(const struct target *target, struct symbols *symbo
     replayer->target = *target;
     replayer->target.log = NULL;
     replayer->target.reject_output = NULL;
+    replayer->target_for_leaks = replayer->target;
+    replayer->target.leaks = false;
     replayer->symbols = symbols;
     /* A bug that is met as time runs out is still confirmed. */
     replayer->deadline.interrupted = deadline.interrupted;
     return replayer;
 }
 
-void replayer_keep_log(struct replayer *replayer, const char *log) { replayer->target.log = log; }
+void replayer_keep_log(struct replayer *replayer, const char *log) {
+    replayer->target.log = replayer->target_for_leaks.log = log;
+}
 
 void replayer_rest(struct replayer *replayer) {
-    exec_close(replayer->isolated);
-    exec_close(replayer->batched);
-    replayer->isolated = replayer->batched = NULL;
+    for (size_t i = 0; i < SERVERS; i++) {
+        exec_close(replayer->executors[i]);
+        replayer->executors[i] = NULL;
+    }
 }
 
 void replayer_free(struct replayer *replayer) {
@@ -42,17 +50,21 @@ void replayer_free(struct replayer *replayer) {
     free(replayer);
 }
 
-enum replay_way replay_way_for(const struct evidence *evidence) {
-    return evidence->sanitizer ? REPLAY_QUICK : REPLAY_WATCHED;
+enum replay_way replay_way_for(const char *kind, const char *sanitizer) {
+    if (!sanitizer || !*sanitizer) return REPLAY_WATCHED;
+    return strcmp(kind, "memory-leak") == 0 ? REPLAY_FOR_LEAKS : REPLAY_QUICK;
 }
 
-static bool run_forked(struct replayer *replayer, bool isolate, const struct bytes *inputs,
+static bool run_forked(struct replayer *replayer, enum server server, const struct bytes *inputs,
                        size_t count, struct evidence *evidence, harrier_error *err) {
-    struct executor **executor = isolate ? &replayer->isolated : &replayer->batched;
+    struct executor **executor = &replayer->executors[server];
+    const struct target *target =
+        server == SERVER_FOR_LEAKS ? &replayer->target_for_leaks : &replayer->target;
+    bool isolate = server != SERVER_BATCHED;
     struct exec_options options = {
         .isolate = isolate, .watch_signals = isolate, .deadline = replayer->deadline};
     evidence_free(evidence);
-    if (!*executor && !(*executor = exec_open(&replayer->target, options, err)))
+    if (!*executor && !(*executor = exec_open(target, options, err)))
         return deadline_interrupted(replayer->deadline);
     exec_restart(*executor);
     struct outcome *outcomes = mem_new(count, sizeof *outcomes);
@@ -83,7 +95,7 @@ static bool run_watched(struct replayer *replayer, enum replay_way way, struct b
         return true;
     if (way == REPLAY_BRIEF) return evidence_free(evidence), true;
     /* If the target runs unwatched, it was ptrace that failed. */
-    if (!run_forked(replayer, true, &input, 1, evidence, err)) return false;
+    if (!run_forked(replayer, SERVER_ISOLATED, &input, 1, evidence, err)) return false;
     if (!replayer->cannot_watch)
         notice(replayer->target.notices,
                "ptrace is not allowed here, so some findings will have no stack");
@@ -93,8 +105,11 @@ static bool run_watched(struct replayer *replayer, enum replay_way way, struct b
 
 bool replay(struct replayer *replayer, enum replay_way way, struct bytes input,
             struct evidence *evidence, harrier_error *err) {
-    if (way != REPLAY_QUICK) return run_watched(replayer, way, input, evidence, err);
-    if (!run_forked(replayer, true, &input, 1, evidence, err)) return false;
+    if (way == REPLAY_WATCHED || way == REPLAY_BRIEF)
+        return run_watched(replayer, way, input, evidence, err);
+    bool leaks = way == REPLAY_FOR_LEAKS && replayer->target_for_leaks.leaks;
+    if (!run_forked(replayer, leaks ? SERVER_FOR_LEAKS : SERVER_ISOLATED, &input, 1, evidence, err))
+        return false;
     if (evidence->trouble == TROUBLE_NONE || evidence_has_place(evidence) ||
         evidence_is_slow(evidence) || replayer->cannot_watch)
         return true;
@@ -108,5 +123,5 @@ bool replay(struct replayer *replayer, enum replay_way way, struct bytes input,
 
 bool replay_sequence(struct replayer *replayer, const struct bytes *inputs, size_t count,
                      struct evidence *evidence, harrier_error *err) {
-    return run_forked(replayer, false, inputs, count, evidence, err);
+    return run_forked(replayer, SERVER_BATCHED, inputs, count, evidence, err);
 }

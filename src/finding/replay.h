@@ -18,13 +18,14 @@ void replayer_rest(struct replayer *replayer);
 enum replay_way {
     /* A fork of the started target; and the watcher as well if that does not show the place. */
     REPLAY_QUICK,
+    REPLAY_FOR_LEAKS, /* the same, and with the slow check for leaks if the target asks for it */
     REPLAY_WATCHED,
     /* Watched, under a fraction of the limits: enough to tell one hang or growth from another. */
     REPLAY_BRIEF
 };
 
-/* The way that shows most about a bug like this one. */
-enum replay_way replay_way_for(const struct evidence *evidence);
+/* The way that shows most about a bug of this kind. `sanitizer` may be NULL or empty. */
+enum replay_way replay_way_for(const char *kind, const char *sanitizer);
 
 /* Each replaces `evidence`, and is false only if running failed. */
 bool replay(struct replayer *replayer, enum replay_way way, struct bytes input,

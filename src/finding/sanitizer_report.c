@@ -153,9 +153,11 @@ static const char *headline_kind(const char *headline, struct arena *arena) {
 
 /* A sanitizer that catches a signal reports it by its short name. */
 static void take_signal(struct evidence *evidence) {
-    for (int signal = 1; signal <= SIGSYS; signal++)
-        if (signal_is_fault(signal) && evidence_is(evidence, sigabbrev_np(signal)))
-            evidence_set_signal(evidence, (struct fault){.signal = signal});
+    for (int signal = 1; signal <= SIGSYS; signal++) {
+        if (!signal_is_fault(signal) || !evidence_is(evidence, sigabbrev_np(signal))) continue;
+        evidence->message = NULL;
+        evidence_set_signal(evidence, (struct fault){.signal = signal});
+    }
 }
 
 static void read_headline(char *line, struct evidence *evidence) {
@@ -279,7 +281,7 @@ bool sanitizer_report_read(struct evidence *evidence, struct symbols *symbols) {
     if (banner) start = (size_t)(banner - all.data);
     while (start && all.data[start - 1] != '\n') start--;
     evidence->errors.size = start;
-    if (evidence_is(evidence, "ABRT")) evidence->message = NULL;
+
     take_signal(evidence);
     evidence->errors = all;
     return true;

@@ -19,8 +19,9 @@ struct frame {
     unsigned line, column;
     unsigned function_line; /* where the function begins */
     enum frame_role role;
-    bool own;     /* the project's, not the system's, a sanitizer's or Harrier's */
-    bool inlined; /* into the next frame */
+    bool own;          /* the project's, not the system's, a sanitizer's or Harrier's */
+    bool line_guessed; /* the compiler merged several lines, so it is the one before */
+    bool inlined;      /* into the next frame */
 };
 
 /* Innermost first. */

@@ -19,8 +19,8 @@ struct same_path {
 
 static uint64_t path_of(struct same_path *test, struct bytes input) {
     struct outcome outcome;
-    test->failed = !exec_run(test->executor, &input, 1, (struct exec_request){.coverage = COVERAGE_ALL},
-                             &outcome, test->err);
+    test->failed = !exec_run(test->executor, &input, 1,
+                             (struct exec_request){.coverage = COVERAGE_ALL}, &outcome, test->err);
     if (test->failed) return 0;
     /* A sum, since the features come in no set order. */
     uint64_t path = outcome.ending;
@@ -49,18 +49,19 @@ static bool keep_coverage(const struct tmin_options *options, struct reduce_budg
         minimise(input, options->shrinker, (struct shrink_test){takes_same_path, &test});
     exec_close(test.executor);
     if (instrumented) return !test.failed;
-    return fail(err,
-                "the input does not crash or hang %s, so there is no bug to keep; check the command "
-                "and its @@, or build the target with `harrier cc` to keep its coverage instead",
-                options->target->argv[0]);
+    return fail(
+        err,
+        "the input does not crash or hang %s, so there is no bug to keep; check the command "
+        "and its @@, or build the target with `harrier cc` to keep its coverage instead",
+        options->target->argv[0]);
 }
 
 static bool find_bug(struct replayer *replayer, struct bytes input, struct evidence *evidence,
                      harrier_error *err) {
     bool ok = true;
     for (int i = 0; ok && i < FIRST_REPLAYS && evidence->trouble == TROUBLE_NONE; i++)
-        ok = replay(replayer, REPLAY_QUICK, input, evidence, err);
-    if (!ok || evidence->trouble == TROUBLE_NONE || replay_way_for(evidence) == REPLAY_QUICK) return ok;
+        ok = replay(replayer, REPLAY_FOR_LEAKS, input, evidence, err);
+    if (!ok || evidence->trouble == TROUBLE_NONE || evidence->sanitizer) return ok;
     struct evidence watched = {0};
     ok = replay(replayer, REPLAY_WATCHED, input, &watched, err);
     bool better = watched.trouble != TROUBLE_NONE;
@@ -77,7 +78,8 @@ bool tmin_run(const struct tmin_options *options, struct buf *input, struct tmin
     struct symbols *symbols = symbols_new(program);
     struct replayer *replayer = replayer_new(options->target, symbols, options->deadline);
     replayer_keep_log(replayer, options->target->log);
-    struct reduce_budget budget = {options->runs, options->deadline, options->progress, options->context};
+    struct reduce_budget budget = {options->runs, options->deadline, options->progress,
+                                   options->context};
     struct evidence evidence = {0};
     bool ok = find_bug(replayer, buf_bytes(input), &evidence, err);
     if (ok && evidence.trouble != TROUBLE_NONE) {

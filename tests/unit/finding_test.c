@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/rng.h"
 #include "exec/process.h"

@@ -9,8 +9,6 @@
 #include "grammar/write.h"
 #include "inject/quotient.h"
 
-#pragma weak antlr_write
-
 enum { DICTIONARY_LIMIT = 1 << 20 };
 
 #define FIELD(name) .offset = offsetof(struct injection_settings, name)

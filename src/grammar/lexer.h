@@ -33,6 +33,13 @@ static inline bool symbol_is_eof(const harrier_grammar *grammar, struct symbol s
     return set.count == 1 && set.types[0] == TOKEN_EOF;
 }
 
+static inline bool alternative_has_eof(const harrier_grammar *grammar,
+                                       const struct alternative *alternative) {
+    for (uint32_t i = 0; i < alternative->count; i++)
+        if (symbol_is_eof(grammar, alternative->symbols[i])) return true;
+    return false;
+}
+
 /* A token that the parser sees. Skipped and hidden text lies in the gaps between them. */
 struct token {
     uint32_t type, start, end;

@@ -124,6 +124,14 @@ static inline struct char_ranges lexer_set(const struct lexer *lexer, uint32_t s
     return (struct char_ranges){(const void *)stored.data, stored.size / sizeof(struct char_range)};
 }
 
+/* NONE unless the pattern is one particular character. */
+static inline uint32_t pattern_sole_character(const struct lexer *lexer,
+                                              const struct pattern *pattern) {
+    if (pattern->kind != PATTERN_CHAR) return NONE;
+    struct char_ranges set = lexer_set(lexer, pattern->index);
+    return set.count == 1 && set.items->first == set.items->last ? set.items->first : NONE;
+}
+
 uint32_t alphabet_class(const struct alphabet *alphabet, uint32_t code_point);
 
 static inline bool alphabet_in_set(const struct alphabet *alphabet, uint32_t set, uint32_t class) {

@@ -12,3 +12,6 @@ void grammar_write_json(const harrier_grammar *grammar, struct notices notices, 
 /* For libFuzzer's -dict and AFL's -x. */
 void grammar_write_dictionary(const harrier_grammar *grammar, struct buf *out);
 void grammar_write_dot(const harrier_grammar *grammar, struct buf *out);
+
+/* A converted grammar has none of the comments, so it must not take the place of its source. */
+bool grammar_check_not_source(const harrier_grammar *grammar, const char *path, harrier_error *err);

@@ -7,8 +7,6 @@
 #include "inject/quotient.h"
 #include "inject/surround.h"
 
-#pragma weak antlr_lower
-
 /* Past this, no tool would load the result. */
 enum { MOST_ALTERNATIVES = 500000 };
 

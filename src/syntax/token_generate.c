@@ -8,8 +8,12 @@
 #include "syntax/token_plan.h"
 
 enum {
-    ATTEMPTS = 24,       /* from the start, before it gives up */
-    LEAST_AIM = 48,      /* bytes */
+    ATTEMPTS = 24,  /* from the start, before it gives up */
+    LEAST_AIM = 48, /* bytes */
+    /* Past this, only a part of the limit is aimed at: ANTLR's own parsers can take minutes over a
+     * few dense kilobytes of an ambiguous language. */
+    WHOLE_AIM = 256,
+    AIM_DIVISOR = 12,
     LEAST_SHARE = 40,    /* enough for a statement in most languages */
     LEAF_SPARE = 24,     /* for what cannot grow, even once the aim is reached */
     MOST_SPARE = 96,     /* for the text of one token */
@@ -375,6 +379,7 @@ static bool derive(struct token_generator *generator, struct symbol symbol, bool
 /* As likely to be in the tens as in the hundreds or the thousands. */
 static size_t pick_aim(struct rng *rng, size_t least, size_t most) {
     size_t doublings = 0;
+    most = min_size(most, WHOLE_AIM + most / AIM_DIVISOR);
     while (least << doublings < most) doublings++;
     size_t limit = most >> rng_below(rng, doublings);
     return rng_between(rng, limit / 2, limit);

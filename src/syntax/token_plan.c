@@ -2,18 +2,12 @@
 
 #include "grammar/lexer.h"
 
-static bool has_eof(const harrier_grammar *grammar, const struct alternative *alternative) {
-    for (uint32_t i = 0; i < alternative->count; i++)
-        if (symbol_is_eof(grammar, alternative->symbols[i])) return true;
-    return false;
-}
-
 static struct lengths measure_without_eof(const harrier_grammar *grammar) {
     harrier_grammar copy = *grammar;
     copy.alternatives.items = mem_copy(grammar->alternatives.items,
                                        grammar->alternatives.count * sizeof(struct alternative));
     vec_each (alternative, &copy.alternatives)
-        if (has_eof(grammar, alternative)) alternative->weight = 0;
+        if (alternative_has_eof(grammar, alternative)) alternative->weight = 0;
     struct lengths lengths = lengths_measure(&copy, MEASURE_WEIGHTED);
     free(copy.alternatives.items);
     return lengths;

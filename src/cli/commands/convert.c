@@ -1,14 +1,10 @@
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "cli/grammar_options.h"
 #include "cli/output.h"
 #include "grammar/antlr/antlr.h"
 #include "grammar/write.h"
-
-#pragma weak antlr_write
-#pragma weak antlr_lower
 
 struct convert_settings {
     struct grammar_settings grammar;
@@ -25,17 +21,6 @@ static bool choose_format(const char *path, enum format *format, harrier_error *
         if (strcasecmp(path_extension(path), extensions[*format]) == 0) return true;
     return fail(err, "%s: the name chooses the format; end it in .bnf, .json, .g4, .dict or .dot",
                 path);
-}
-
-/* A converted grammar has none of the comments, so it must not take the place of its source. */
-static bool check_not_source(const harrier_grammar *grammar, const char *path, harrier_error *err) {
-    struct stat output, input;
-    if (stat(path, &output) != 0) return true;
-    vec_each (source, &grammar->sources)
-        if (stat((*source)->name, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return fail(err, "%s is the grammar being read; give -o another name", path);
-    return true;
 }
 
 static bool write_grammar(const harrier_grammar *grammar, enum format format, const char *path,
@@ -65,7 +50,7 @@ static int run_convert(struct cli_call *call) {
     enum format format;
     bool ok = choose_format(settings->path, &format, err) &&
               cli_grammar(&settings->grammar, &grammar, err) &&
-              check_not_source(grammar, settings->path, err) &&
+              grammar_check_not_source(grammar, settings->path, err) &&
               write_grammar(grammar, format, settings->path, err);
     grammar_free(grammar);
     if (!ok) return cli_failed(err);

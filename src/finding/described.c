@@ -31,7 +31,7 @@ static void set_command(struct finding *finding, const char *pattern) {
 
 static void describe(struct finding *finding, const struct described_finding *described) {
     json_t *record = finding->record;
-    if (!described->outcome) {
+    if (!described->outcome && !described->evidence) {
         record_set_text(record, "kind", described->kind);
         record_set_text(record, "class", trouble_name(TROUBLE_OTHER));
         record_set_text(record, "function", "");
@@ -51,8 +51,9 @@ static void describe(struct finding *finding, const struct described_finding *de
 
 static bool minimise_described(struct finding_store *store, struct finding *finding,
                                const struct described_finding *described, harrier_error *err) {
-    struct bounded_test bounded = {described->still_fails,
-                                   {store->options.minimise_runs, .deadline = store->options.deadline}};
+    struct bounded_test bounded = {
+        described->still_fails,
+        {store->options.minimise_runs, .deadline = store->options.deadline}};
     struct buf input = {0};
     buf_set(&input, described->input);
     minimise(&input, store->options.shrinker, (struct shrink_test){ask_within_budget, &bounded});
@@ -76,7 +77,8 @@ static struct finding *add(struct finding_store *store, const struct described_f
     }
     finding = store_begin(store, finding, identity, described->input, described->origin, err);
     if (!finding) return NULL;
-    if (described->outcome) record_set_evidence(finding->record, evidence, store->symbols);
+    if (evidence->trouble != TROUBLE_NONE)
+        record_set_evidence(finding->record, evidence, store->symbols);
     describe(finding, described);
     struct bytes minimised = described->minimised.data ? described->minimised : described->input;
     return store_write(store, finding, minimised, err) ? finding : NULL;
@@ -86,9 +88,10 @@ bool findings_add(struct finding_store *store, const struct described_finding *d
                   enum verdict *verdict, struct finding_summary *summary, harrier_error *err) {
     struct evidence evidence = {0};
     struct identity identity = {0};
-    if (described->outcome) {
-        evidence_from_outcome(&evidence, described->outcome, store->symbols);
-        identity_of(&evidence, &identity);
+    const struct evidence *shown = described->evidence ? described->evidence : &evidence;
+    if (described->outcome) evidence_from_outcome(&evidence, described->outcome, store->symbols);
+    if (described->outcome || described->evidence) {
+        identity_of(shown, &identity);
     } else {
         identity = (struct identity){.trouble = TROUBLE_OTHER, .kind = described->kind};
         /* As it will be read back from the record. */
@@ -101,7 +104,7 @@ bool findings_add(struct finding_store *store, const struct described_finding *d
     bool ok = true;
     if (identity.trouble != TROUBLE_NONE) {
         pthread_mutex_lock(&store->lock);
-        struct finding *finding = add(store, described, &evidence, &identity, verdict, err);
+        struct finding *finding = add(store, described, shown, &identity, verdict, err);
         pthread_mutex_unlock(&store->lock);
         ok = finding && (*verdict == FINDING_KNOWN || !described->still_fails.ask ||
                          minimise_described(store, finding, described, err));

@@ -30,13 +30,13 @@ static void add_without_brackets(struct buf *out, const char *name) {
         size_t kept = depth ? 0 : max_size(1, operator_length(at));
         if (kept == 1 && *at == ' ') {
             after_space = true;
-        } else if (kept <= 1 && strchr("<([", *at)) {
+        } else if (kept <= 1 && strchr("<([{", *at)) {
             /* What follows the parameters is a qualifier, or the name of something local. */
             if (!depth++ && *at == '(' && out->size && !after_space && !strstr(at, ")::") &&
                 !strstr(at, " const::"))
                 return;
         } else if (depth) {
-            depth -= strchr(">)]", *at) != NULL;
+            depth -= strchr(">)]}", *at) != NULL;
         } else {
             if (after_space && strncmp(at, "const::", strlen("const::")) == 0) {
                 at += strlen("const");

@@ -6,6 +6,7 @@
 #include "base/shrinker.h"
 #include "exec/exec.h"
 
+struct evidence;
 struct finding_store;
 
 /* What minimising one finding may take, unless the options say otherwise. */
@@ -74,6 +75,7 @@ struct described_finding {
     struct bytes input;
     /* Either a run, from which the kind, the stack and the id follow as usual... */
     const struct outcome *outcome;
+    const struct evidence *evidence; /* in place of an outcome, for a run that was traced */
     /* ...or a kind, such as "disagreement", and what makes two of that kind the same bug. */
     const char *kind, *group;
     const char *message, *severity, *severity_reason; /* the severity is "medium" unless given */

@@ -37,8 +37,8 @@ struct tracer {
     atomic_bool last_sample, ending;
 
     pid_t leader;
-    harrier_error error; /* if the leader is -1 */
-    pid_t faulted;       /* the thread that had the fault */
+    harrier_error error;   /* if the leader is -1 */
+    _Atomic pid_t faulted; /* the thread that had the fault */
     unsigned handler_calls, refaults;
     struct fault repaired;        /* the latest fault from which a handler returned */
     VEC(struct breakpoint) climb; /* the last is the one awaited; a child may have inherited any */
@@ -238,6 +238,14 @@ struct tracer *tracer_start(const struct process_plan *plan, struct symbols *sym
 }
 
 int tracer_done_fd(const struct tracer *tracer) { return tracer->done_fd; }
+
+void tracer_list_tasks(struct tracer *tracer, u32_vec *ids) {
+    pthread_mutex_lock(&tracer->lock);
+    vec_each (task, &tracer->tasks) vec_push(ids, (uint32_t)task->id);
+    pthread_mutex_unlock(&tracer->lock);
+}
+
+bool tracer_has_fault(const struct tracer *tracer) { return tracer->faulted; }
 
 size_t tracer_memory_mb(struct tracer *tracer) {
     pthread_mutex_lock(&tracer->lock);

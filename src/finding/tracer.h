@@ -26,6 +26,10 @@ struct tracer *tracer_start(const struct process_plan *plan, struct symbols *sym
 int tracer_done_fd(const struct tracer *tracer);
 /* The resident memory of the largest process. */
 size_t tracer_memory_mb(struct tracer *tracer);
+/* Adds the ids of the live threads. */
+void tracer_list_tasks(struct tracer *tracer, u32_vec *ids);
+/* Whether there has been a fault that no handler has repaired so far. */
+bool tracer_has_fault(const struct tracer *tracer);
 /* Asks for the stack of the busiest thread. After the `last` one, the run is ended. */
 void tracer_sample(struct tracer *tracer, bool last);
 void tracer_kill(struct tracer *tracer);

@@ -125,9 +125,9 @@ static void take_frames(struct evidence *evidence, const struct trace *trace) {
     vec_each (frame, &trace->frames) vec_push(&evidence->frames, *frame);
 }
 
-static void judge(struct watcher *watcher, const struct trace *trace, enum trouble limit,
-                  struct evidence *evidence) {
-    if (sanitizer_report_read(evidence, watcher->symbols)) {
+void evidence_from_trace(struct evidence *evidence, const struct trace *trace, enum trouble limit,
+                         struct symbols *symbols) {
+    if (sanitizer_report_read(evidence, symbols)) {
         if (!evidence_has_place(evidence) && trace->frames.count) take_frames(evidence, trace);
     } else if (trace->fault.signal) {
         evidence_set_signal(evidence, trace->fault);
@@ -169,7 +169,7 @@ bool watcher_run(struct watcher *watcher, struct bytes input, struct watch_limit
         capture_read(watcher->capture.errors, &errors);
         evidence->errors = arena_bytes(&evidence->arena, buf_bytes(&errors));
         buf_free(&errors);
-        judge(watcher, &trace, limit, evidence);
+        evidence_from_trace(evidence, &trace, limit, watcher->symbols);
     }
     trace_free(&trace);
     return ok && launch_finish_run(watcher->launch, "", bytes_of(""), bytes_of(""), err);

@@ -1,7 +1,7 @@
 /* Runs the target afresh under ptrace, to learn where a plain program faults, spins or grows. */
 #pragma once
 
-#include "finding/evidence.h"
+#include "finding/tracer.h"
 
 struct watcher;
 
@@ -20,3 +20,8 @@ struct watch_limits {
 /* Replaces `evidence`. False if the run could not be made, as where ptrace is forbidden. */
 bool watcher_run(struct watcher *watcher, struct bytes input, struct watch_limits limits,
                  struct evidence *evidence, harrier_error *err);
+
+/* For those who run a tracer themselves. `evidence` is empty but for its `errors`, and `limit` is
+ * the one that the run reached, if any. */
+void evidence_from_trace(struct evidence *evidence, const struct trace *trace, enum trouble limit,
+                         struct symbols *symbols);

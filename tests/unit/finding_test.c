@@ -45,7 +45,7 @@ TEST(names_lose_what_varies_between_builds) {
         {"_ZNK3keyltERKS_", "key::operator<"},
         {"_Znwm", "operator new"},
         {"_Z4nameB5cxx11v", "name"},
-        {"_ZZ4mainENKUliE_clEi", "main::{lambda#1}::operator()"},
+        {"_ZZ4mainENKUliE_clEi", "main::operator()"},
         {"_Znot_mangled", "_Znot_mangled"},
     };
     struct arena arena = {0};

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -44,6 +45,13 @@ static bool arrange_fds(const struct process_plan *plan) {
     return true;
 }
 
+/* So that it cannot read or scribble on it. A new session would do that too, but would also be
+ * scheduled apart from Harrier, and escape `nice`. */
+static void leave_terminal(void) {
+    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    if (terminal >= 0) ioctl(terminal, TIOCNOTTY);
+}
+
 static void forbid_core_dumps(void) {
     /* 1, not 0: that is what stops a kernel that pipes cores to a program. */
     if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
@@ -61,8 +69,9 @@ static void reset_signals(void) {
 __attribute__((no_sanitize("address"))) static int become_program(void *argument) {
     struct birth *birth = argument;
     const struct process_plan *plan = birth->plan;
-    /* A session, not just a group, so that it has no terminal to read or scribble on. */
-    warden_watch_group(setsid());
+    setpgid(0, 0);
+    warden_watch_group(getpid());
+    leave_terminal();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     forbid_core_dumps();
     if (plan->fixed_addresses) personality((unsigned long)personality(~0U) | ADDR_NO_RANDOMIZE);

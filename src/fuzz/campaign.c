@@ -31,8 +31,6 @@ static bool start_target(struct campaign *campaign, harrier_error *err) {
         "build it with `harrier cc` in place of the compiler (CC=\"harrier cc\")";
     const struct fuzz_options *options = &campaign->options;
     const char *name = options->target->argv[0];
-    if (options->target->input_path && options->jobs > 1)
-        return fail(err, "with -f only one input can run at a time; leave out -j");
     campaign->first_target = campaign->confirming = *options->target;
     campaign->first_executor =
         exec_open(&campaign->first_target,
@@ -159,7 +157,8 @@ static bool save_totals(struct campaign *campaign, const struct fuzz_status *sta
     totals.crashes += earlier.crashes;
     totals.hangs += earlier.hangs;
     totals.seconds += earlier.seconds;
-    return run_record_save(campaign->record, &totals, err) && findings_save(campaign->findings, err);
+    return run_record_save(campaign->record, &totals, err) &&
+           findings_save(campaign->findings, err);
 }
 
 static bool monitor(struct campaign *campaign, harrier_error *err) {

@@ -18,12 +18,19 @@ void dictionary_free(struct dictionary *dictionary) {
     for (size_t i = 0; i < WORD_SOURCE_COUNT; i++) vec_free(&dictionary->lists[i]);
 }
 
+static void list_word(struct dictionary *dictionary, enum word_source source, uint32_t word) {
+    u32_vec *list = &dictionary->lists[source];
+    if (!list->count) dictionary->filled[dictionary->filled_count++] = source;
+    vec_push(list, word);
+}
+
 void dictionary_add(struct dictionary *dictionary, enum word_source source, struct bytes word) {
     u32_vec *list = &dictionary->lists[source];
     if (!word.size || (source == WORDS_COMPARED && list->count >= MOST_LEARNED)) return;
     uint32_t id = intern(&dictionary->words, word);
     if (id == dictionary->records.count) vec_push(&dictionary->records, (struct word_record){0});
-    if (table_add(&dictionary->listed, (uint64_t)source << 32 | id)) vec_push(list, id);
+    if (table_add(&dictionary->listed, (uint64_t)source << 32 | id))
+        list_word(dictionary, source, id);
 }
 
 void dictionary_add_all(struct dictionary *dictionary, enum word_source source,
@@ -32,8 +39,8 @@ void dictionary_add_all(struct dictionary *dictionary, enum word_source source,
 }
 
 void dictionary_reward(struct dictionary *dictionary, uint32_t word) {
-    u32_vec *proven = &dictionary->lists[WORDS_PROVEN];
-    if (proven->count < MOST_LEARNED) vec_push(proven, word);
+    if (dictionary->lists[WORDS_PROVEN].count < MOST_LEARNED)
+        list_word(dictionary, WORDS_PROVEN, word);
 }
 
 void dictionary_blame(struct dictionary *dictionary, uint32_t word) {
@@ -49,14 +56,10 @@ static uint32_t unless_troublesome(struct dictionary *dictionary, uint32_t word)
 }
 
 uint32_t dictionary_pick(struct dictionary *dictionary, struct rng *rng) {
-    size_t first = rng_below(rng, WORD_SOURCE_COUNT);
-    for (size_t i = 0; i < WORD_SOURCE_COUNT; i++) {
-        const u32_vec *list =
-            &dictionary->lists[(first + WORD_SOURCE_COUNT - i) % WORD_SOURCE_COUNT];
-        if (list->count)
-            return unless_troublesome(dictionary, list->items[rng_below(rng, list->count)]);
-    }
-    return NONE;
+    if (!dictionary->filled_count) return NONE;
+    const u32_vec *list =
+        &dictionary->lists[dictionary->filled[rng_below(rng, dictionary->filled_count)]];
+    return unless_troublesome(dictionary, list->items[rng_below(rng, list->count)]);
 }
 
 /* `at` is on the backslash, and ends on the escape's last character. */

@@ -21,6 +21,8 @@ struct dictionary {
     struct interner words;
     struct table listed; /* the pairs of source and word in `lists` */
     u32_vec lists[WORD_SOURCE_COUNT];
+    enum word_source filled[WORD_SOURCE_COUNT]; /* those that have words, which share the picks */
+    size_t filled_count;
     VEC(struct word_record) records; /* for each of `words` */
 };
 

@@ -3,7 +3,10 @@
 #include "fuzz/edit.h"
 
 enum {
-    MUTANTS_PER_PICK = 8,
+    /* A parent gets a few arms, and each arm a few tries in a row, which the processor predicts. */
+    ARMS_PER_PICK = 4,
+    TRIES_PER_ARM = 4,
+    MUTANTS_PER_PICK = ARMS_PER_PICK * TRIES_PER_ARM,
     BATCHES_PER_UPDATE = 32,
     /* What a run costs whatever its input, in bytes of input. */
     RUN_OVERHEAD = 48,
@@ -30,7 +33,6 @@ struct arm {
 #define TREE(kind, share)                                                                          \
     { share, FAMILY_TREES, BY_TREE, .tree = (kind) }
 
-/* Edits that make long inputs come last among the edits, since stacking leaves them out. */
 static const struct arm arms[] = {
     BYTES(edit_set_byte, 8),
     BYTES(edit_insert_byte, 8),
@@ -54,7 +56,7 @@ static const struct arm arms[] = {
     BYTES(edit_repeat, 0.6F),
     TOKENS(edit_nest, 0.3F),
     TOKENS(edit_enumerate, 0.4F),
-    {16, FAMILY_BYTES, .method = BY_STACKING},
+    {12, FAMILY_BYTES, .method = BY_STACKING},
     TREE(TREE_REGENERATE, 20),
     TREE(TREE_ALTERNATIVE, 20),
     TREE(TREE_SPLICE, 30),
@@ -139,14 +141,17 @@ static struct parsed parsed_parent(struct mutator *mutator, uint32_t index) {
 
 /* One of the edits that leave an input about as long as it was. */
 static bool small_edit(struct draft *draft) {
-    size_t count = 0;
-    while (arms[count].edit != edit_repeat) count++;
-    return arms[rng_below(draft->rng, count)].edit(draft);
+    static edit *const edits[] = {edit_set_byte,     edit_insert_byte,  edit_nudge_byte,
+                                  edit_integer,      edit_delete,       edit_copy,
+                                  edit_splice,       edit_insert_word,  edit_replace_token,
+                                  edit_insert_token, edit_splice_tokens};
+    return edits[rng_below(draft->rng, COUNT_OF(edits))](draft);
 }
 
 static bool stack_edits(struct draft *draft) {
     bool changed = false;
-    for (size_t count = 1 + short_length(draft->rng, 8); count--;) changed |= small_edit(draft);
+    for (size_t count = 2 + rng_below(draft->rng, rng_one_in(draft->rng, 4) ? 7 : 2); count--;)
+        changed |= small_edit(draft);
     return changed;
 }
 
@@ -196,23 +201,26 @@ static bool make_mutant(struct mutator *mutator, const struct arm *arm, const st
     return true;
 }
 
-static void add_mutants(struct mutator *mutator, struct batch *batch) {
-    uint32_t index = schedule_pick(&mutator->schedule, &mutator->rng);
-    struct parsed parent = parsed_parent(mutator, index), donor = parent;
+static void pull_arm(struct mutator *mutator, uint32_t index, struct batch *batch) {
+    struct parsed parent = parsed_parent(mutator, index);
+    struct parsed donor =
+        parsed_parent(mutator, schedule_pick_donor(&mutator->schedule, &mutator->rng));
     enum parent_kind kind =
         mutator->schedule.parents.items[index].is_sentence ? PARENT_SENTENCE : PARENT_OTHER;
     struct bandit *bandit = &mutator->bandits[kind];
-    for (size_t i = 0; i < MUTANTS_PER_PICK && !batch_is_full(batch); i++) {
-        if (i % 2 == 0)
-            donor = parsed_parent(mutator, schedule_pick_donor(&mutator->schedule, &mutator->rng));
-        unsigned arm = bandit_pull(bandit, &mutator->rng);
+    unsigned arm = bandit_pull(bandit, &mutator->rng);
+    for (size_t i = 0; i < TRIES_PER_ARM && !batch_is_full(batch); i++) {
         struct lineage lineage = {index, kind * MOST_ARMS + arm, NONE};
         size_t start = batch->data.size;
-        if (!make_mutant(mutator, &arms[arm], &parent, &donor, &batch->data, &lineage.word))
-            continue;
+        if (!make_mutant(mutator, &arms[arm], &parent, &donor, &batch->data, &lineage.word)) break;
         bandit_charge(bandit, arm, RUN_OVERHEAD + batch->data.size - start);
         batch_seal(batch, lineage);
     }
+}
+
+static void add_mutants(struct mutator *mutator, struct batch *batch) {
+    uint32_t index = schedule_pick(&mutator->schedule, &mutator->rng);
+    for (size_t i = 0; i < ARMS_PER_PICK; i++) pull_arm(mutator, index, batch);
 }
 
 void mutator_fill(struct mutator *mutator, struct batch *batch) {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* An untried parent is taken to have found its own worth in this many picks. */
-static const float PRIOR_PICKS = 24;
+static const float PRIOR_PICKS = 12;
 /* Mutants of an accepted input get further into the target. */
 static const float ACCEPTED_BONUS = 2;
 static const float NEW_COUNT_WORTH = 0.08F;
@@ -31,8 +31,8 @@ static float weight(const struct parent *parent) {
 
 void schedule_refresh(struct schedule *schedule) {
     size_t count = schedule->parents.count, weighed = schedule->summed_weights.count;
-    /* Weighing a parent costs about a hundredth of a pick's mutants. */
-    if (weighed && schedule->picks_since_weighing < count / (weighed < count ? 128 : 16)) return;
+    /* Weighing a parent costs far less than a pick's mutants, but there may be many. */
+    if (weighed && schedule->picks_since_weighing < count / (weighed < count ? 256 : 32)) return;
     schedule->picks_since_weighing = schedule->summed_weights.count = 0;
     double sum = 0;
     vec_each (parent, &schedule->parents)

@@ -7,6 +7,7 @@
 #include "cli/fuzz_screen.h"
 #include "cli/grammar_options.h"
 #include "cli/output.h"
+#include "cli/target_jobs.h"
 #include "cli/target_options.h"
 
 static const double USUAL_TIMEOUT = 1;
@@ -111,7 +112,7 @@ static int run(struct cli_call *call) {
         .dictionaries = settings->dictionaries.items,
         .sync = settings->sync ? &place : NULL,
         .seed = settings->seed,
-        .jobs = settings->jobs ? (unsigned)settings->jobs : 1,
+        .jobs = cli_target_jobs(&target, settings->jobs ? settings->jobs : 1),
         .max_length = settings->max_length,
         .runs = settings->runs,
         .findings = settings->findings,

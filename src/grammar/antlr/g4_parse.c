@@ -1,8 +1,5 @@
-/* ANTLR 4's syntax, a function for each rule. */
+/* ANTLR 4's syntax, a function for each rule. The limit on nesting bounds every later walk. */
 #include "grammar/antlr/g4_scan.h"
-
-/* Of parentheses. It bounds every walk over the tree; real grammars stay under twenty. */
-enum { NESTING_LIMIT = 200 };
 
 struct reader {
     struct g4_scanner in;
@@ -99,9 +96,10 @@ static struct g4_node *choice(struct reader *reader);
 static struct g4_node *block(struct reader *reader) {
     struct g4_scanner *in = &reader->in;
     size_t offset = in->at;
-    if (reader->depth == NESTING_LIMIT)
+    if (reader->depth == GRAMMAR_NESTING_LIMIT)
         return fail_at(in->err, in->source, offset,
-                       "parentheses nest more than %d deep; move some into a rule", NESTING_LIMIT),
+                       "parentheses nest more than %d deep; move some into a rule",
+                       GRAMMAR_NESTING_LIMIT),
                NULL;
     enum g4_setting ignored;
     if (!g4_expect(in, "(") || !prequels(reader, &ignored)) return NULL;

@@ -3,8 +3,6 @@
  * it is a parting instead: any gap is parsed there too, but only one with a blank is generated. */
 #include "grammar/antlr/lower.h"
 
-#include <ctype.h>
-
 #include "grammar/antlr/antlr.h"
 #include "grammar/naming.h"
 
@@ -55,7 +53,8 @@ static bool is_separator(const struct lexer_rule *rule) {
 
 /* Unlike a comment, it can stand anywhere and hides nothing. */
 static bool is_blank(const struct lexer_rule *rule) {
-    return is_separator(rule) && isspace(rule->shortest.data[0]);
+    return is_separator(rule) &&
+           strspn((const char *)rule->shortest.data, " \t\r\n\f\v") == rule->shortest.size;
 }
 
 static void define_parting(struct rule_lowering *to, uint32_t mode) {

@@ -1,0 +1,103 @@
+#include "mine/traced/outline.h"
+
+enum {
+    MOST_ROUNDS = 5,
+    LONG_ROW = 12,      /* more turns than any counted loop has */
+    MOST_SPLICES = 1500 /* for one function in one round */
+};
+
+static void add_rows(const struct outline *outline, const struct outline_node *node,
+                     struct batch *batch) {
+    const struct item *item = &outline->items.items[node->witness];
+    struct bytes text = item_example(outline, item);
+    uint8_t row[LONG_ROW];
+    memset(row, text.data[item->start], sizeof row);
+    const size_t counts[] = {2, 3, LONG_ROW};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        batch_add(batch, bytes_at(text.data, item->start), bytes_at(row, counts[i]),
+                  bytes_slice(text, item->end, text.size));
+}
+
+/* The witness of an edge with a gap if it had none, and the other way round. */
+static void add_other_spacing(const struct outline *outline, const struct machine *machine,
+                              const struct fact *edge, struct batch *batch) {
+    const struct phrase *phrase = &outline->phrases.items[edge->phrase];
+    struct bytes text = phrase_tree(outline, phrase).text;
+    if ((!edge->from || !edge->to) && machine->function != FUNCTION_ROOT) return;
+    uint32_t next = edge->from ? edge->item + 1 : phrase->first;
+    size_t start = edge->from ? outline->items.items[edge->item].end : 0;
+    size_t end = edge->to ? outline->items.items[next].start : text.size;
+    batch_add(batch, bytes_at(text.data, start), edge->spaced ? NO_BYTES : bytes_of(" "),
+              bytes_slice(text, end, text.size));
+}
+
+/* The witness of `before` up to the end of its item, and then what follows that of `after`. */
+static void add_splice(const struct outline *outline, const struct fact *before,
+                       const struct fact *after, struct batch *batch) {
+    const struct phrase *head = &outline->phrases.items[before->phrase];
+    const struct phrase *tail = &outline->phrases.items[after->phrase];
+    struct bytes text = phrase_tree(outline, head).text;
+    struct buf rest = {0};
+    if (after->to) {
+        if (after->spaced) buf_add_byte(&rest, ' ');
+        buf_add(&rest, bytes_slice(phrase_tree(outline, tail).text,
+                                   outline->items.items[after->item + 1].start,
+                                   phrase_part(outline, tail)->end));
+    }
+    batch_add(batch, bytes_at(text.data, outline->items.items[before->item].end), buf_bytes(&rest),
+              bytes_slice(text, phrase_part(outline, head)->end, text.size));
+    buf_free(&rest);
+}
+
+/* Two nodes that the same can follow are likely to have more followers in common. */
+static void add_splices(const struct outline *outline, uint32_t index, struct batch *batch) {
+    const struct machine *machine = &outline->machines.items[index];
+    struct table asked = {0};
+    vec_each (one, &machine->facts) {
+        if (!fact_is_edge(one) || !one->from) continue;
+        vec_each (other, &machine->facts) {
+            if (!fact_is_edge(other) || !other->from || asked.count >= MOST_SPLICES ||
+                outline_edge(outline, index, other->from, one->to) == NONE ||
+                outline_edge(outline, index, one->from, other->to) != NONE)
+                continue;
+            if (table_add(&asked, (uint64_t)one->from << 32 | other->to))
+                add_splice(outline, one, other, batch);
+        }
+    }
+    table_free(&asked);
+}
+
+static void add_trials(const struct outline *outline, uint32_t index, struct batch *batch) {
+    const struct machine *machine = &outline->machines.items[index];
+    const struct lexicon *lexicon = &outline->examples->lexicon;
+    vec_each (node, &machine->nodes) {
+        if (node->is_bytes) add_rows(outline, node, batch);
+    }
+    if (lexicon->separator.size && !function_is_lexical(machine->function)) {
+        vec_each (fact, &machine->facts) {
+            if (fact_is_edge(fact) && fact->spaced != fact->tight)
+                add_other_spacing(outline, machine, fact, batch);
+        }
+    }
+    add_splices(outline, index, batch);
+}
+
+static size_t count_facts(const struct outline *outline) {
+    size_t count = 0;
+    vec_each (machine, &outline->machines) count += machine->facts.count;
+    return count;
+}
+
+void outline_complete(struct outline *outline) {
+    struct examples *examples = outline->examples;
+    for (size_t round = 0, known = 0; round < MOST_ROUNDS && count_facts(outline) != known;
+         round++) {
+        struct batch batch = {0};
+        known = count_facts(outline);
+        for (uint32_t i = 0; i < outline->machines.count; i++) add_trials(outline, i, &batch);
+        examples_add(examples, batch.texts.items, batch.texts.count);
+        batch_free(&batch);
+        outline_free(outline);
+        outline_build(outline, examples);
+    }
+}

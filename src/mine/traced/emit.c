@@ -1,0 +1,179 @@
+/* Writes merged rules as a grammar. */
+#include "mine/traced/merge.h"
+#include "mine/traced/names.h"
+#include "mine/traced/network.h"
+#include "mine/traced/spacing.h"
+
+/* Weights: most gaps are left out, and most of the others are one space. */
+enum { NO_GAP_WEIGHT = 4, ONE_SPACE_WEIGHT = 24 };
+
+struct emitter {
+    const struct outline *outline;
+    const struct merged *merged;
+    struct borders *borders;
+    struct expressions pool;
+    struct builder *builder;
+    VEC(struct symbol) symbols; /* for each rule of the expressions: the merged ones come first */
+    struct interner names;
+    uint32_t gaps[SPACING_REQUIRED + 1]; /* expressions */
+    struct symbol owner;
+};
+
+/* Names */
+
+static uint32_t add_named_rule(struct emitter *emitter, const char *stem) {
+    char *name = mem_string(stem);
+    for (unsigned number = 2; interner_find(&emitter->names, bytes_of(name)) != NONE; number++) {
+        free(name);
+        name = mem_format("%s_%u", stem, number);
+    }
+    intern(&emitter->names, bytes_of(name));
+    vec_push(&emitter->symbols, builder_rule(emitter->builder, name, (struct place){0}));
+    free(name);
+    return (uint32_t)emitter->symbols.count - 1;
+}
+
+/* A function's general rule has its name, and the others have numbers after that. */
+static void name_rules(struct emitter *emitter) {
+    const struct merged *merged = emitter->merged;
+    struct symbol *symbols = mem_new(merged->rules.count, sizeof *symbols);
+    struct buf stem = {0};
+    for (int general = 1; general >= 0; general--) {
+        for (size_t i = 0; i < merged->rules.count; i++) {
+            const struct merged_rule *rule = &merged->rules.items[i];
+            if (rule->is_general != general) continue;
+            stem.size = 0;
+            function_add_name(emitter->outline->examples->subject,
+                              emitter->outline->machines.items[rule->machine].function, &stem);
+            add_named_rule(emitter, buf_text(&stem));
+            symbols[i] = vec_pop(&emitter->symbols);
+        }
+    }
+    for (size_t i = 0; i < merged->rules.count; i++) vec_push(&emitter->symbols, symbols[i]);
+    buf_free(&stem);
+    free(symbols);
+}
+
+/* Rules */
+
+static void write_rule(struct emitter *emitter, uint32_t rule, uint32_t body, uint32_t weight) {
+    struct symbol symbol = emitter->symbols.items[rule];
+    struct expression_writer to = {&emitter->pool, emitter->builder, symbol,
+                                   emitter->symbols.items};
+    expression_write_rule(&to, symbol, body, weight);
+}
+
+static uint32_t name_part(void *context, uint32_t body) {
+    struct emitter *emitter = context;
+    vec_push(&emitter->symbols, builder_group(emitter->builder, emitter->owner, (struct place){0}));
+    uint32_t rule = (uint32_t)emitter->symbols.count - 1;
+    struct expression_writer to = {&emitter->pool, emitter->builder, emitter->owner,
+                                   emitter->symbols.items};
+    expression_write_rule(&to, emitter->symbols.items[rule], body, 1);
+    return expression_rule(&emitter->pool, rule);
+}
+
+static void write_gaps(struct emitter *emitter) {
+    struct expressions *pool = &emitter->pool;
+    for (size_t i = 0; i < COUNT_OF(emitter->gaps); i++) emitter->gaps[i] = EMPTY;
+    if (!emitter->outline->examples->lexicon.separator.size) return;
+    uint32_t space = add_named_rule(emitter, "space"), one = expression_text(pool, bytes_of(" "));
+    uint32_t optional = add_named_rule(emitter, "_"), advised = add_named_rule(emitter, "__");
+    emitter->gaps[SPACING_REQUIRED] = expression_rule(pool, space);
+    emitter->gaps[SPACING_OPTIONAL] = expression_rule(pool, optional);
+    emitter->gaps[SPACING_ADVISED] = expression_rule(pool, advised);
+    uint32_t blank =
+        emitter->merged->gap == NONE ? one : expression_rule(pool, emitter->merged->gap);
+    write_rule(emitter, space, one, ONE_SPACE_WEIGHT);
+    write_rule(emitter, space, expression_plus(pool, blank), 1);
+    write_rule(emitter, optional, EMPTY, NO_GAP_WEIGHT);
+    write_rule(emitter, optional, emitter->gaps[SPACING_REQUIRED], 1);
+    write_rule(emitter, advised, emitter->gaps[SPACING_REQUIRED], 1);
+    write_rule(emitter, advised, EMPTY, 0);
+}
+
+static uint32_t texts_of(struct emitter *emitter, const struct merged_rule *rule, uint32_t node) {
+    const struct machine *machine = &emitter->outline->machines.items[rule->machine];
+    struct byte_class bytes = machine->nodes.items[node].more;
+    u32_vec texts = {0};
+    bool is_narrowed = false;
+    for (size_t i = 0; i < machine->facts.count; i++) {
+        const struct fact *fact = &machine->facts.items[i];
+        if (fact_is_edge(fact) || fact->from != node) continue;
+        if (rule->holds[i]) vec_push(&texts, expression_text(&emitter->pool, fact->label));
+        is_narrowed |= !rule->holds[i];
+    }
+    if (!is_narrowed && (bytes.bits[0] | bytes.bits[1] | bytes.bits[2] | bytes.bits[3]))
+        vec_push(&texts, expression_class(&emitter->pool, &bytes));
+    uint32_t choice = expression_choice(&emitter->pool, texts.items, texts.count);
+    vec_free(&texts);
+    return choice;
+}
+
+/* A node has a state for each thing that it can be, as a call's rule depends on what follows. */
+struct state {
+    uint32_t node, expression;
+};
+
+typedef VEC(struct state) state_vec;
+
+static uint32_t state_after(struct emitter *emitter, const struct merged_rule *rule, uint32_t fact,
+                            state_vec *states) {
+    const struct machine *machine = &emitter->outline->machines.items[rule->machine];
+    struct state wanted = {machine->facts.items[fact].from, NEVER};
+    if (!wanted.node) return NETWORK_START;
+    bool is_call = machine->nodes.items[wanted.node].callee != NONE;
+    if (is_call) wanted.expression = expression_rule(&emitter->pool, rule->callees[fact]);
+    for (uint32_t i = NETWORK_END + 1; i < states->count; i++)
+        if (states->items[i].node == wanted.node &&
+            (!is_call || states->items[i].expression == wanted.expression))
+            return i;
+    if (!is_call) wanted.expression = texts_of(emitter, rule, wanted.node);
+    vec_push(states, wanted);
+    return (uint32_t)states->count - 1;
+}
+
+static uint32_t body_of(struct emitter *emitter, const struct merged_rule *rule) {
+    const struct machine *machine = &emitter->outline->machines.items[rule->machine];
+    state_vec states = {0};
+    vec_push(&states, (struct state){NONE, NEVER});
+    vec_push(&states, (struct state){0, EMPTY});
+    for (uint32_t i = 0; i < machine->facts.count; i++)
+        if (rule->holds[i] && fact_is_edge(&machine->facts.items[i]))
+            state_after(emitter, rule, i, &states);
+
+    struct network network = network_new(&emitter->pool, states.count);
+    for (uint32_t to = NETWORK_END; to < states.count; to++) {
+        struct state state = states.items[to];
+        enum spacing spacing = spacing_before(emitter->borders, machine, rule->holds, state.node);
+        for (uint32_t i = 0; i < machine->facts.count; i++) {
+            const struct fact *edge = &machine->facts.items[i];
+            if (!rule->holds[i] || !fact_is_edge(edge) || edge->to != state.node) continue;
+            uint32_t gap = emitter->gaps[edge->spaced ? spacing : SPACING_NONE];
+            network_add(&network, state_after(emitter, rule, i, &states), to,
+                        expression_then(&emitter->pool, gap, state.expression));
+        }
+    }
+    vec_free(&states);
+    return network_expression(&network, name_part, emitter);
+}
+
+harrier_grammar *merged_grammar(const struct outline *outline, const struct merged *merged,
+                                harrier_error *err) {
+    struct emitter emitter = {outline, merged, borders_new(outline), .builder = builder_new()};
+    expressions_init(&emitter.pool);
+    name_rules(&emitter);
+    write_gaps(&emitter);
+    for (uint32_t i = 0; i < merged->rules.count; i++) {
+        emitter.owner = emitter.symbols.items[i];
+        uint32_t body = body_of(&emitter, &merged->rules.items[i]);
+        /* A rule that nothing is left of has no text, and tidying drops whatever mentions it. */
+        write_rule(&emitter, i, body == NEVER ? expression_rule(&emitter.pool, i) : body, 1);
+    }
+    struct finish_options options = {.start = emitter.symbols.items[0]};
+    borders_free(emitter.borders);
+    expressions_free(&emitter.pool);
+    vec_free(&emitter.symbols);
+    interner_free(&emitter.names);
+    return builder_finish(emitter.builder, options, err);
+}

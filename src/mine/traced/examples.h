@@ -1,0 +1,58 @@
+/* Accepted inputs and their trees. One is kept only if its tree has a step that no other has. */
+#pragma once
+
+#include "mine/traced/reading.h"
+
+/* One thing that a tree shows: that a function may go from one position to another, or that a
+ * literal may stand at one. */
+struct tree_step {
+    uint64_t key;
+    uint32_t end; /* of the leaf that shows it */
+};
+
+typedef VEC(struct tree_step) tree_step_vec;
+
+/* Replaces the content of `steps`. Unless `is_whole`, the calls around the last leaf go on. */
+void tree_steps(struct tree tree, bool is_whole, tree_step_vec *steps);
+
+struct example {
+    struct tree tree;
+    const uint32_t *news; /* the ends of the leaves that showed something new */
+    size_t news_count;
+};
+
+/* A byte of an example, and what it and the next were compared with. */
+struct spot {
+    uint32_t example, offset;
+    const struct bytes *wanted;
+    size_t wanted_count;
+};
+
+struct examples {
+    struct subject *subject;
+    struct lexicon lexicon;
+    VEC(struct example) all;
+    VEC(struct spot) spots; /* one for each position inside tokens */
+    struct table steps, spot_positions, tried;
+    struct reading reading;
+    tree_step_vec scratch;
+    struct arena arena;
+};
+
+void examples_free(struct examples *examples);
+
+/* `examples->reading` is of an accepted input. True if it was kept. */
+bool examples_keep(struct examples *examples, bool even_if_old);
+/* Traces those not tried before, and keeps what is accepted and new. */
+void examples_try(struct examples *examples, const struct bytes *texts, size_t count);
+/* The same, for texts that are mostly rejected: it asks for verdicts first. */
+void examples_sift(struct examples *examples, const struct bytes *texts, size_t count);
+/* The same, but it keeps all that are accepted. */
+void examples_add(struct examples *examples, const struct bytes *texts, size_t count);
+
+static inline bool examples_have(const struct examples *examples, uint64_t step) {
+    return table_get(&examples->steps, step) != NONE;
+}
+
+/* Tries other bytes at the spots from `*next` on, and at those that this finds. */
+void examples_vary(struct examples *examples, size_t *next);

@@ -1,0 +1,344 @@
+/* Finds a lexer by tracing short trial inputs. A lexer is the innermost function inside which the
+ * parser first comes to each byte, and which is called from many places, or else before all else.
+ */
+#include "mine/traced/lexicon.h"
+
+#include "mine/traced/reading.h"
+
+enum {
+    MOST_WORDS = 600,
+    LONGEST_WORD = 16,
+    MOST_SAMPLES = 16,
+    LONGEST_SAMPLE = 200,
+    FEWEST_CALLERS = 3,    /* of a lexer that runs during parsing */
+    LEXER_SHARE = 97,      /* percent of all progress that a lexer makes */
+    PRESCAN_TEST_SITES = 3 /* a pass with more than these is a lexer's */
+};
+
+/* Trial inputs are traced once, and studied several times. */
+struct trial {
+    struct bytes input, trace;
+    enum answer answer;
+};
+
+struct study {
+    struct lexicon *lexicon;
+    struct batch batch;
+    VEC(struct trial) trials;
+    struct run run;
+};
+
+/* A left-to-right parser stops at the first byte of most of these. */
+static const char *const NONSENSE[] = {") ) ) ) ) ) ", "] ] ] ] ] ] ", "} } } } } } ",
+                                       ", , , , , , ", "= = = = = = ", "* * * * * * "};
+static const char *const LONG_TOKENS[] = {"qqqq ", "7777 ", "   qqqq ", "   7777 ", "   ( ( "};
+enum { FIRST_LONG_TOKEN = COUNT_OF(NONSENSE), FIRST_INDENTED = FIRST_LONG_TOKEN + 2 };
+enum { FIRST_BYTE_TRIAL = FIRST_LONG_TOKEN + COUNT_OF(LONG_TOKENS) };
+
+static void find_words(struct lexicon *lexicon, struct subject *subject) {
+    struct interner all = {0};
+    subject_add_words(subject, &all);
+    vec_each (word, &all.strings) {
+        bool is_word = word->size && is_letter(word->data[0]) && all_bytes(*word, is_word_byte);
+        bool is_operator = word->size > 1 && word->size <= 4 && all_bytes(*word, is_mark);
+        if ((is_word || is_operator) && word->size <= LONGEST_WORD &&
+            lexicon->words.strings.count < MOST_WORDS)
+            intern(&lexicon->words, *word);
+    }
+    interner_free(&all);
+}
+
+static void keep_trial(void *context, size_t index, enum answer answer, struct bytes trace) {
+    struct study *study = context;
+    vec_push(&study->trials, (struct trial){study->batch.texts.items[index],
+                                            arena_bytes(&study->batch.arena, trace), answer});
+}
+
+static void run_trials(struct study *study, struct subject *subject, const struct bytes *samples,
+                       size_t sample_count) {
+    struct batch *batch = &study->batch;
+    for (size_t i = 0; i < COUNT_OF(NONSENSE); i++) vec_push(&batch->texts, bytes_of(NONSENSE[i]));
+    for (size_t i = 0; i < COUNT_OF(LONG_TOKENS); i++)
+        vec_push(&batch->texts, bytes_of(LONG_TOKENS[i]));
+    for (uint8_t byte = '!'; byte <= '~'; byte++)
+        if (is_mark(byte) || byte == 'q' || byte == '7')
+            batch_add(batch, bytes_at(&byte, 1), bytes_of("   qqqq = 7777 + ( 7 ) ; "), NO_BYTES);
+    vec_each (word, &study->lexicon->words.strings) {
+        batch_add(batch, *word, bytes_of("   qqqq = 7777 ( "), NO_BYTES);
+    }
+    for (size_t i = 0; i < min_size(sample_count, MOST_SAMPLES); i++)
+        vec_push(&batch->texts,
+                 bytes_at(samples[i].data, min_size(samples[i].size, LONGEST_SAMPLE)));
+    subject_trace(subject, batch->texts.items, batch->texts.count, TRACE_ORIGINS, keep_trial,
+                  study);
+}
+
+static const struct run *scan_trial(struct study *study, size_t index) {
+    struct trial *trial = &study->trials.items[index];
+    run_scan(&study->run, trial->input, trial->trace, study->lexicon->scanner);
+    return &study->run;
+}
+
+static bool is_ignored(const struct study *study, const struct look *look) {
+    return look->event->offset == NO_OFFSET ||
+           table_get(&study->lexicon->ignored, look->event->site) != NONE;
+}
+
+/* Ignores a first pass that only copies the input, measures it or checks its encoding. */
+static bool ignore_prescan(struct study *study) {
+    const struct run *run = scan_trial(study, 0);
+    struct table sites = {0}, tests = {0};
+    const struct look *look = run->looks.items, *end = look + run->looks.count;
+    uint32_t furthest = 0;
+    for (; look < end; look++) {
+        if (is_ignored(study, look)) continue;
+        if (!look->event->offset && furthest + 1 >= run->input.size) break;
+        if (look->event->offset > furthest) furthest = look->event->offset;
+        if (!look->event->offset) continue;
+        table_add(&sites, look->event->site);
+        if (event_is_test(look->event)) table_add(&tests, look->event->site);
+    }
+    bool found = look < end && tests.count <= PRESCAN_TEST_SITES;
+    for (const struct look *early = run->looks.items; found && early < look; early++)
+        if (table_get(&sites, early->event->site) != NONE)
+            table_add(&study->lexicon->ignored, early->event->site);
+    table_free(&sites);
+    table_free(&tests);
+    return found;
+}
+
+/* What a function has to do with the parser's progress through the trial inputs. */
+struct candidate {
+    uint32_t function;
+    size_t steps, depths, callers;
+    size_t last_step;
+    size_t last_call, call_steps; /* `last_call` is unique across the trials */
+    bool reads_words;
+};
+
+struct candidates {
+    VEC(struct candidate) all;
+    struct table by_function, callers;
+    size_t steps, calls;
+    u32_vec chain;
+};
+
+static void count_step(struct candidates *found, const struct run *run, const struct look *look) {
+    found->steps++;
+    for (uint32_t i = look->call; i; i = run->calls.items[i].parent) vec_push(&found->chain, i);
+    for (uint32_t path = 0; found->chain.count;) {
+        uint32_t index = vec_pop(&found->chain);
+        const struct call *call = &run->calls.items[index];
+        if (table_get(&found->by_function, call->function) == NONE) {
+            table_put(&found->by_function, call->function, (uint32_t)found->all.count);
+            vec_push(&found->all, (struct candidate){.function = call->function});
+        }
+        struct candidate *one = &found->all.items[table_get(&found->by_function, call->function)];
+        path = mix_sites(path, part_position(&(struct part){call->function, .site = call->site}));
+        if (one->last_step == found->steps) continue; /* Only its outermost call counts. */
+        one->last_step = found->steps;
+        one->steps++;
+        one->depths += call->depth;
+        one->callers += table_add(&found->callers, path);
+        if (one->last_call != found->calls + index) one->call_steps = 0;
+        one->last_call = found->calls + index;
+        one->call_steps += look->event->offset < run->input.size &&
+                           is_word_byte(run->input.data[look->event->offset]);
+        one->reads_words |= one->call_steps >= 2;
+    }
+}
+
+/* Returns how far the parser came. The first two bytes may be read ahead of any lexer. */
+static uint32_t count_steps(struct study *study, struct candidates *found, size_t trial) {
+    const struct run *run = scan_trial(study, trial);
+    uint32_t furthest = 1;
+    vec_each (look, &run->looks) {
+        if (is_ignored(study, look) || look->event->offset <= furthest) continue;
+        furthest = look->event->offset;
+        count_step(found, run, look);
+    }
+    found->calls += run->calls.count;
+    return furthest;
+}
+
+static void find_lexer(struct study *study) {
+    struct candidates found = {0};
+    size_t nonsense_lexed = 0;
+    for (size_t i = 0; i < study->trials.count; i++) {
+        bool read_all = count_steps(study, &found, i) + 2 >= study->trials.items[i].input.size;
+        nonsense_lexed += i < COUNT_OF(NONSENSE) && read_all;
+    }
+    const struct candidate *best = NULL;
+    vec_each (one, &found.all) {
+        if (one->reads_words && one->steps * 100 >= found.steps * LEXER_SHARE &&
+            (!best || one->depths / one->steps > best->depths / best->steps))
+            best = one;
+    }
+    if (best && (best->callers >= FEWEST_CALLERS || nonsense_lexed >= COUNT_OF(NONSENSE) / 2)) {
+        study->lexicon->scanner = best->function;
+        study->lexicon->lexing = best->callers >= FEWEST_CALLERS ? LEXING_ON_DEMAND : LEXING_FIRST;
+    }
+    vec_free(&found.all);
+    vec_free(&found.chain);
+    table_free(&found.by_function);
+    table_free(&found.callers);
+}
+
+/* A bit for each of a trial's first offsets that the lexer tested at `place`. */
+static unsigned offsets_tested(struct study *study, size_t trial, uint32_t place) {
+    const struct run *run = scan_trial(study, trial);
+    unsigned offsets = 0;
+    vec_each (look, &run->looks) {
+        if (look->event->offset < 4 && event_is_test(look->event) &&
+            call_of(run, look)->scanner != NONE && place_in_scanner(run, look) == place)
+            offsets |= 1U << look->event->offset;
+    }
+    return offsets;
+}
+
+/* 0 if it is not made on just the first byte of each token; 2 if it is made on spaces too. */
+static int dispatch_merit(struct study *study, uint32_t place) {
+    for (size_t trial = 0; trial < FIRST_INDENTED; trial++) {
+        unsigned offsets = offsets_tested(study, trial, place);
+        if (trial < FIRST_LONG_TOKEN ? !(offsets & 1) : offsets != 1) return 0;
+    }
+    unsigned indented = offsets_tested(study, FIRST_INDENTED, place);
+    return (indented & 9) == 9 ? 2 : indented & 9 ? 1 : 0;
+}
+
+static bool find_dispatch(struct study *study) {
+    u32_vec places = {0};
+    const struct run *run = scan_trial(study, 0);
+    vec_each (look, &run->looks) {
+        if (!look->event->offset && event_is_test(look->event) &&
+            call_of(run, look)->scanner != NONE)
+            vec_push(&places, place_in_scanner(run, look));
+    }
+    int best = 0;
+    vec_each (place, &places) {
+        int merit = dispatch_merit(study, *place);
+        if (merit > best) best = merit, study->lexicon->dispatch = *place;
+    }
+    vec_free(&places);
+    return best;
+}
+
+static size_t distance(const struct run *run, uint32_t a, uint32_t b) {
+    const struct call *calls = run->calls.items;
+    return calls[a].depth + calls[b].depth - 2 * calls[run_common_call(run, a, b)].depth;
+}
+
+/* Is the lexer called near the last test of the token before, or near the first of its own? */
+static void find_timing(struct study *study, struct lexemes *lexemes) {
+    size_t from_before = 0, to_own = 0, tested = 0;
+    for (size_t trial = 0; trial < study->trials.count; trial++) {
+        const struct run *run = scan_trial(study, trial);
+        lexemes_find(lexemes, run, study->lexicon);
+        const struct token_test *before = NULL;
+        vec_each (test, &lexemes->tests) {
+            if (!event_is_test(test->look->event)) continue;
+            tested += !before;
+            if (before && test->token == before->token + 1 && test->token < lexemes->tokens.count) {
+                uint32_t lexing = lexemes->all.items[lexemes->tokens.items[test->token]].call;
+                uint32_t caller = run->calls.items[lexing].parent;
+                from_before += distance(run, before->look->call, caller);
+                to_own += distance(run, caller, test->look->call);
+            }
+            if (!before || test->token >= before->token) before = test;
+        }
+    }
+    study->lexicon->sees_tokens = tested * 2 > study->trials.count;
+    if (study->lexicon->lexing == LEXING_ON_DEMAND &&
+        (!study->lexicon->sees_tokens || from_before <= to_own))
+        study->lexicon->lexing = LEXING_AHEAD;
+}
+
+/* Ignores passes over all the tokens that come before parsing, as one that marks keywords. */
+static void ignore_token_passes(struct study *study, struct lexemes *lexemes) {
+    for (size_t trial = 0; trial < COUNT_OF(NONSENSE); trial++) {
+        const struct run *run = scan_trial(study, trial);
+        lexemes_find(lexemes, run, study->lexicon);
+        if (study->trials.items[trial].answer != ANSWER_NO) continue;
+        vec_each (test, &lexemes->tests) {
+            if (test->token + 1 == lexemes->tokens.count && test->token > 2 && trial < 3)
+                table_add(&study->lexicon->ignored, token_test_key(run, test->look));
+        }
+    }
+}
+
+static bool study_lexer(struct study *study) {
+    struct lexicon *lexicon = study->lexicon;
+    find_lexer(study);
+    if (lexicon->lexing == LEXING_NONE || !find_dispatch(study)) return false;
+    struct lexemes lexemes = {0};
+    intern(&lexicon->skipped, bytes_of(" ")); /* until lexicon_find_tokens knows better */
+    if (lexicon->lexing == LEXING_FIRST) ignore_token_passes(study, &lexemes);
+    find_timing(study, &lexemes);
+    interner_free(&lexicon->skipped);
+    lexicon->skipped = (struct interner){0};
+    lexemes_free(&lexemes);
+    return lexicon->sees_tokens || lexicon->lexing != LEXING_FIRST;
+}
+
+/* The function of the innermost call that took a trial's three spaces and nothing else, or NONE. */
+static uint32_t skipper_in(struct study *study, size_t trial, struct owners *owners) {
+    const struct run *run = scan_trial(study, trial);
+    const uint8_t *spaces = bytes_find(run->input, bytes_of("   "));
+    if (!spaces || spaces + 3 == run->input.data + run->input.size) return NONE;
+    owners_find(owners, run, study->lexicon, run->input.size);
+    const struct owner *first = &owners->of.items[spaces - run->input.data];
+    if (!first[0].look || !first[2].look || !first[3].look) return NONE;
+    uint32_t call = run_common_call(run, first[0].look->call, first[2].look->call);
+    if (run_common_call(run, call, first[3].look->call) == call) return NONE;
+    const struct look *before = spaces > run->input.data ? first[-1].look : NULL;
+    if (before && run_common_call(run, call, before->call) == call) return NONE;
+    return run->calls.items[call].function;
+}
+
+static void find_skipper(struct study *study) {
+    struct owners owners = {0};
+    struct table votes = {0};
+    uint32_t best = NONE, most = 0;
+    for (size_t trial = FIRST_INDENTED; trial < study->trials.count; trial++) {
+        uint32_t function = skipper_in(study, trial, &owners);
+        if (function == NONE) continue;
+        uint32_t count = table_get(&votes, function) + 1; /* NONE wraps round to 0 */
+        table_put(&votes, function, count);
+        if (count >= most) best = function, most = count;
+    }
+    study->lexicon->scanner = best;
+    if (best != NONE) study->lexicon->separator = bytes_of(" ");
+    table_free(&votes);
+    owners_free(&owners);
+}
+
+void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
+                  size_t sample_count, bool allow_lexer) {
+    *lexicon = (struct lexicon){.scanner = NONE};
+    struct study study = {.lexicon = lexicon};
+    find_words(lexicon, subject);
+    run_trials(&study, subject, samples, sample_count);
+    if (study.trials.count > FIRST_BYTE_TRIAL) {
+        while (ignore_prescan(&study)) continue;
+        if (allow_lexer && study_lexer(&study)) {
+            lexicon_find_tokens(lexicon, subject);
+        } else {
+            lexicon->lexing = LEXING_NONE;
+            lexicon->scanner = NONE;
+            find_skipper(&study);
+        }
+    }
+    batch_free(&study.batch);
+    vec_free(&study.trials);
+    run_free(&study.run);
+}
+
+void lexicon_free(struct lexicon *lexicon) {
+    table_free(&lexicon->ignored);
+    table_free(&lexicon->kind_tests);
+    interner_free(&lexicon->words);
+    interner_free(&lexicon->literals);
+    interner_free(&lexicon->skipped);
+    interner_free(&lexicon->alphabet);
+    interner_free(&lexicon->extras);
+}

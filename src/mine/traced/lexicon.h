@@ -1,0 +1,44 @@
+/* How a parser takes in its input: byte by byte, or through a lexer, and then with what tokens. */
+#pragma once
+
+#include "mine/subject.h"
+#include "mine/traced/run.h"
+
+enum lexing {
+    LEXING_NONE,
+    LEXING_AHEAD,     /* the parser asks for the next token as soon as it is done with one */
+    LEXING_ON_DEMAND, /* it asks for a token when it wants to look at it */
+    LEXING_FIRST      /* the whole input is cut into tokens before parsing */
+};
+
+struct lexicon {
+    enum lexing lexing;
+    uint32_t scanner;         /* the lexer; without one, the function that skips space, or NONE */
+    uint32_t dispatch;        /* the lexer's test that is made on the first byte of every lexeme */
+    bool sees_tokens;         /* the parser's tests of tokens show in traces */
+    struct table ignored;     /* sites that look at the input, or at tokens, but do not parse */
+    struct table kind_tests;  /* sites that have tested the newest token */
+    struct bytes separator;   /* what may stand between any two tokens */
+    struct interner words;    /* the program's strings that could be keywords or operators */
+    struct interner literals; /* keywords, and operators of several bytes */
+    struct interner skipped;  /* how the lexemes begin that the parser never sees */
+    struct interner alphabet; /* a token of each kind */
+    struct interner extras;   /* lexemes of other shapes: comments, other quotes, other space */
+};
+
+static inline enum trace_mode lexicon_trace_mode(const struct lexicon *lexicon) {
+    return lexicon->lexing == LEXING_NONE ? TRACE_FULL : TRACE_ORIGINS;
+}
+
+/* Finds out by experiment. Without `allow_lexer` it looks for none. */
+void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
+                  size_t sample_count, bool allow_lexer);
+void lexicon_free(struct lexicon *lexicon);
+
+/* For lexicon_find, once it has a lexer: fills `literals`, `skipped`, `alphabet` and `extras`. */
+void lexicon_find_tokens(struct lexicon *lexicon, struct subject *subject);
+
+/* A letter, a digit and a byte that parsers have no special use for. */
+#define PLAIN_NAME "q"
+#define PLAIN_NUMBER "7"
+#define FILLER "\x7f\x7f\x7f\x7f\x7f\x7f\x7f\x7f"

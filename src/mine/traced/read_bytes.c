@@ -1,0 +1,71 @@
+/* The leaves of a run whose parser has no lexer. */
+#include "mine/traced/reading.h"
+
+static uint32_t gap_call_at(const struct reading *reading, size_t offset) {
+    const struct look *look = reading->owners.of.items[offset].look;
+    return look ? call_of(&reading->run, look)->scanner : NONE;
+}
+
+/* A comparison with a byte of some string of the program's, as in a loop that matches a keyword. */
+static bool is_spelling(const struct look *look) {
+    return look && look->event->kind == EVENT_COMPARE && !(look->event->flags & EVENT_CONSTANT) &&
+           event_matched(look->event);
+}
+
+/* The end of a known keyword that starts at `start`, or 0. */
+static uint32_t keyword_end(struct bytes text, const struct lexicon *lexicon, uint32_t start) {
+    if (!lexicon->literals.strings.count || (start && is_word_byte(text.data[start - 1]))) return 0;
+    uint32_t end = start;
+    while (end < text.size && is_word_byte(text.data[end])) end++;
+    return interner_find(&lexicon->literals, bytes_slice(text, start, end)) == NONE ? 0 : end;
+}
+
+static uint32_t leaf_end(const struct owner *owners, uint32_t start, size_t length) {
+    const struct look *first = owners[start].look;
+    uint32_t end = start + 1;
+    for (; end < length && owners[end].look; end++) {
+        const struct look *next = owners[end].look;
+        bool spells = is_spelling(first) && is_spelling(next) && next->call == first->call &&
+                      next->event->site == first->event->site;
+        if (next != first && !spells) break;
+    }
+    return end;
+}
+
+/* Adds what begins at `start`, and returns its end. */
+static uint32_t add_next(struct reading *reading, const struct lexicon *lexicon, uint32_t start,
+                         size_t length) {
+    const struct owner *owners = reading->owners.of.items;
+    const struct look *look = owners[start].look;
+    uint32_t end = start + 1;
+    if (!look) { /* It goes with the byte before it. */
+        struct leaf leaf = {start, end, 0, 0, PART_BYTE};
+        if (reading->leaves.count) leaf.call = vec_last(&reading->leaves).call;
+        vec_push(&reading->leaves, leaf);
+    } else if (gap_call_at(reading, start) != NONE) {
+        while (end < length && gap_call_at(reading, end) == gap_call_at(reading, start)) end++;
+        reading_add_scanned(reading, reading_add_call(reading, NONE, 0, FUNCTION_GAP), start, end);
+    } else if (look->event->kind == EVENT_NUMBER) {
+        end = leaf_end(owners, start, length);
+        uint32_t call = reading_add_call(reading, look->call, look->event->site, FUNCTION_NUMBER);
+        reading_add_scanned(reading, call, start, end);
+    } else {
+        uint32_t keyword = keyword_end(bytes_at(reading->run.input.data, length), lexicon, start);
+        end = leaf_end(owners, start, length);
+        if (keyword > end) end = keyword;
+        bool is_literal = owners[start].matched || end > start + 1;
+        vec_push(&reading->leaves, (struct leaf){start, end, look->call, look->event->site,
+                                                 is_literal ? PART_LITERAL : PART_BYTE});
+    }
+    return end;
+}
+
+void read_bytes(struct reading *reading, const struct lexicon *lexicon, size_t length) {
+    for (uint32_t offset = 0; offset < length;) offset = add_next(reading, lexicon, offset, length);
+    reading->viable = reading->owners.reach > length;
+    vec_each (look, &reading->run.looks) {
+        if (look->event->offset == length && event_is_test(look->event) &&
+            table_get(&lexicon->ignored, look->event->site) == NONE)
+            vec_push(&reading->wants, look);
+    }
+}

@@ -1,0 +1,102 @@
+/* The leaves of a run whose parser has a lexer. A token belongs to the last call that tested it, or
+ * to the one that asked the lexer to move past it. */
+#include "mine/traced/reading.h"
+
+struct claim {
+    uint32_t call, site, time; /* `call` is NONE if nobody claims the token */
+    bool is_keyword;           /* the parser compared its text with one of its own */
+};
+
+static const struct lexeme *token_at(const struct lexemes *lexemes, size_t token) {
+    return &lexemes->all.items[lexemes->tokens.items[token]];
+}
+
+/* The lexer's call for a token, or for the end; NONE if there was none. */
+static uint32_t lexer_call(const struct lexemes *lexemes, size_t token) {
+    return token < lexemes->tokens.count ? token_at(lexemes, token)->call : lexemes->end_call;
+}
+
+static void claim_by_moving_on(const struct reading *reading, struct claim *claims) {
+    for (size_t token = 0; token < reading->lexemes.tokens.count; token++) {
+        uint32_t index = lexer_call(&reading->lexemes, token + 1);
+        if (index == NONE) continue;
+        const struct call *call = &reading->run.calls.items[index];
+        claims[token] = (struct claim){call->parent, call->site, call->entered, false};
+    }
+}
+
+/* After the lexer has moved on, only a test of the token's kind says that it was not yet taken. */
+static bool outbids(struct lexicon *lexicon, const struct claim *claim, const struct look *look) {
+    if (lexicon->lexing != LEXING_AHEAD || claim->call == NONE) return true;
+    if (look->time > claim->time) return table_get(&lexicon->kind_tests, look->event->site) != NONE;
+    table_add(&lexicon->kind_tests, look->event->site);
+    return false;
+}
+
+static void claim_by_testing(const struct reading *reading, struct lexicon *lexicon,
+                             struct claim *claims) {
+    const struct lexemes *lexemes = &reading->lexemes;
+    bool *is_settled = mem_new(lexemes->tokens.count + 2, sizeof *is_settled);
+    for (size_t i = lexemes->tests.count; i-- > 0;) {
+        struct token_test test = lexemes->tests.items[i];
+        struct claim *claim = &claims[test.token];
+        const struct trace_event *event = test.look->event;
+        if (event_is_keyword_test(event) && event_matched(event)) claim->is_keyword = true;
+        bool next_is_taken = claim[1].call != NONE && claim[1].time < test.look->time;
+        if (next_is_taken || !outbids(lexicon, claim, test.look) || is_settled[test.token])
+            continue;
+        is_settled[test.token] = true;
+        *claim = (struct claim){test.look->call, event->site, test.look->time, claim->is_keyword};
+    }
+    free(is_settled);
+}
+
+static void add_token(struct reading *reading, const struct lexicon *lexicon,
+                      const struct lexeme *lexeme, struct claim claim) {
+    struct bytes text = bytes_slice(reading->run.input, lexeme->start, lexeme->end);
+    uint8_t first = text.data[0];
+    if (claim.is_keyword || (text.size == 1 && !is_word_byte(first) && first < 0x80) ||
+        interner_find(&lexicon->literals, text) != NONE) {
+        vec_push(&reading->leaves,
+                 (struct leaf){lexeme->start, lexeme->end, claim.call, claim.site, PART_LITERAL});
+        return;
+    }
+    uint32_t kind = is_letter(first) || first >= 0x80 ? 'a' : is_digit(first) ? '0' : first;
+    uint32_t call = reading_add_call(reading, claim.call, claim.site, FUNCTION_TOKEN + kind);
+    reading_add_scanned(reading, call, lexeme->start, lexeme->end);
+}
+
+static void add_leaves(struct reading *reading, const struct lexicon *lexicon,
+                       struct claim *claims) {
+    vec_each (lexeme, &reading->lexemes.all) {
+        if (lexeme->token == NONE) {
+            uint32_t call = reading_add_call(reading, NONE, 0, FUNCTION_GAP);
+            reading_add_scanned(reading, call, lexeme->start, lexeme->end);
+            continue;
+        }
+        struct claim *claim = &claims[lexeme->token];
+        if (claim->call == NONE)
+            *claim = (struct claim){.call = lexeme->token ? claim[-1].call : 0};
+        add_token(reading, lexicon, lexeme, *claim);
+    }
+}
+
+void read_tokens(struct reading *reading, struct lexicon *lexicon) {
+    struct lexemes *lexemes = &reading->lexemes;
+    lexemes_find(lexemes, &reading->run, lexicon);
+    size_t count = lexemes->tokens.count;
+    struct claim *claims = mem_new(count + 2, sizeof *claims);
+    for (size_t i = 0; i < count + 2; i++) claims[i].call = NONE;
+    if (lexicon->lexing == LEXING_AHEAD) claim_by_moving_on(reading, claims);
+    claim_by_testing(reading, lexicon, claims);
+    add_leaves(reading, lexicon, claims);
+    free(claims);
+
+    vec_each (test, &lexemes->tests) {
+        if (test->token == count) vec_push(&reading->wants, test->look);
+    }
+    bool lexed_all = lexemes->end_call != NONE || lexicon->lexing == LEXING_FIRST;
+    if (lexicon->separator.size && count)
+        lexed_all &= token_at(lexemes, count - 1)->end < reading->run.input.size;
+    reading->viable = lexed_all && (reading->wants.count || !lexicon->sees_tokens);
+}

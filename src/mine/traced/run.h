@@ -1,0 +1,85 @@
+/* A trace, sorted into calls, looks at the input, and blocks. Time is an event's index. */
+#pragma once
+
+#include "base/table.h"
+#include "runtime/trace/events.h"
+
+struct call {
+    uint32_t parent; /* NONE for call 0, which stands for the whole run */
+    uint32_t function, site, depth;
+    uint32_t entered, left; /* `left` is NONE unless it returned */
+    /* For the scanner (a lexer, or what skips space) and all that it calls: the scanner's own call,
+     * and a hash of the call sites from there. Otherwise NONE and 0. */
+    uint32_t scanner, path;
+};
+
+/* A read, a recall, or any kind of comparison. */
+struct look {
+    const struct trace_event *event;
+    uint32_t time, call;
+};
+
+struct visit {
+    uint32_t site, time, call;
+};
+
+/* A zeroed one is empty. It borrows the input and the trace. */
+struct run {
+    struct bytes input;
+    VEC(struct call) calls;
+    VEC(struct look) looks;
+    VEC(struct visit) visits;
+};
+
+/* `scanner` is a function, or NONE. */
+void run_scan(struct run *run, struct bytes input, struct bytes trace, uint32_t scanner);
+void run_free(struct run *run);
+
+/* The innermost call that holds both. */
+uint32_t run_common_call(const struct run *run, uint32_t a, uint32_t b);
+
+static inline const struct call *call_of(const struct run *run, const struct look *look) {
+    return &run->calls.items[look->call];
+}
+
+static inline bool event_is_test(const struct trace_event *event) {
+    return event->kind != EVENT_READ && event->kind != EVENT_RECALL;
+}
+/* Whether the input equalled what it was compared with. */
+bool event_matched(const struct trace_event *event);
+/* What an EVENT_TEXT compared the input with. */
+static inline struct bytes event_wanted_text(const struct trace_event *event) {
+    return bytes_at(event_payload(event) + event->value, event->size - event->value);
+}
+/* An EVENT_TEXT with some text of the program's, and not with another part of the input. */
+static inline bool event_is_keyword_test(const struct trace_event *event) {
+    return event->kind == EVENT_TEXT && !(event->flags & EVENT_COPY) && event->size > event->value;
+}
+/* Adds each text that, put at the event's offset, would equal what was compared with. */
+void event_add_wanted(const struct trace_event *event, struct interner *texts);
+
+uint32_t mix_sites(uint32_t a, uint32_t b);
+
+static inline bool is_letter(uint8_t byte) {
+    return (unsigned)(byte | 0x20) - 'a' < 26 || byte == '_';
+}
+static inline bool is_digit(uint8_t byte) { return (unsigned)byte - '0' < 10; }
+static inline bool is_word_byte(uint8_t byte) { return is_letter(byte) || is_digit(byte); }
+static inline bool is_blank(uint8_t byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+static inline bool is_mark(uint8_t byte) {
+    return byte > ' ' && byte < 0x7f && !is_word_byte(byte);
+}
+bool all_bytes(struct bytes text, bool (*test)(uint8_t));
+
+/* Texts to be run together. A zeroed one is empty. */
+struct batch {
+    VEC(struct bytes) texts;
+    struct arena arena;
+};
+
+/* Adds the three parts as one text. */
+void batch_add(struct batch *batch, struct bytes first, struct bytes second, struct bytes third);
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
+
+#define NO_BYTES ((struct bytes){0})

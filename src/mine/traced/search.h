@@ -1,0 +1,17 @@
+/* Finds accepted inputs from nothing, or from those that there are.
+ *
+ * It grows texts from the left, by the tokens of the lexicon or by what the parser compared the
+ * next byte with. A text is grown further if it brings the parser somewhere new, and is finished
+ * with known endings if its last step is one that no example has. */
+#pragma once
+
+#include "mine/traced/examples.h"
+
+struct search_options {
+    uint64_t seed;
+    size_t most_examples;    /* 0 for no limit */
+    double stop_probability; /* that an accepted text is not grown further */
+    bool printable;          /* try no bytes but printable ASCII and white space */
+};
+
+void search_examples(struct examples *examples, struct search_options options);

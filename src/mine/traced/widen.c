@@ -1,0 +1,128 @@
+/* A byte may stand at a node if the input is accepted with it, and the rest of the tree stays as it
+ * was. Bytes are tried at the ends of ranges that parsers treat alike, and between them only where
+ * the ends differ. */
+#include "base/hash.h"
+#include "mine/traced/outline.h"
+
+/* Each is the first of a range; every mark and blank is one by itself. */
+static const char RANGE_STARTS[] = "\x01\x0e"
+                                   "018AEFGUVXY_aefgnouvxy\x7f\x80\x90\xa0\xc0\xc2\xe0\xf0\xf5";
+
+struct range {
+    unsigned low, high;
+};
+
+struct widening {
+    struct examples *examples;
+    struct bytes text;
+    uint32_t offset, depth; /* of the byte, and of its phrase's part */
+    uint64_t shape;
+    struct batch batch;
+    struct byte_class asked, fitting;
+};
+
+static uint32_t depth_of(struct tree tree, const struct part *part) {
+    uint32_t depth = 0;
+    for (; part->parent != NONE; part = &tree.parts[part->parent]) depth++;
+    return depth;
+}
+
+/* A hash of the tree without the byte's own leaf, and without the helpers around that. */
+static uint64_t shape_of(const struct widening *widening, struct tree tree) {
+    uint64_t shape = 0;
+    for (const struct part *part = tree.parts; part < tree.parts + tree.count; part++) {
+        bool is_own = part->start == widening->offset && part->end == part->start + 1 &&
+                      depth_of(tree, part) > widening->depth;
+        if (is_own && (part->kind != PART_CALL || part->after == part - tree.parts + 2) &&
+            !function_is_lexical(part->function))
+            continue;
+        shape =
+            hash_mix(hash_mix(shape, part_position(part)), (uint64_t)part->start << 32 | part->end);
+    }
+    return shape;
+}
+
+static void on_trial(void *context, size_t index, enum answer answer, struct bytes trace) {
+    struct widening *widening = context;
+    struct examples *examples = widening->examples;
+    struct bytes text = widening->batch.texts.items[index];
+    if (answer != ANSWER_YES) return;
+    reading_of(&examples->reading, &examples->lexicon, text, text.size, trace);
+    if (shape_of(widening, examples->reading.tree) == widening->shape)
+        class_add(&widening->fitting, text.data[widening->offset]);
+}
+
+static void ask(struct widening *widening, unsigned byte) {
+    if (class_has(&widening->asked, byte)) return;
+    class_add(&widening->asked, byte);
+    struct bytes text = widening->text;
+    batch_add(&widening->batch, bytes_at(text.data, widening->offset),
+              bytes_at(&(uint8_t){(uint8_t)byte}, 1),
+              bytes_slice(text, widening->offset + 1, text.size));
+}
+
+static void run_asked(struct widening *widening) {
+    struct examples *examples = widening->examples;
+    subject_trace(examples->subject, widening->batch.texts.items, widening->batch.texts.count,
+                  lexicon_trace_mode(&examples->lexicon), on_trial, widening);
+    batch_clear(&widening->batch);
+}
+
+static bool starts_range(unsigned byte) {
+    uint8_t self = (uint8_t)byte, before = (uint8_t)(byte - 1);
+    return is_mark(self) || is_blank(self) || is_mark(before) || is_blank(before) ||
+           memchr(RANGE_STARTS, self, sizeof RANGE_STARTS);
+}
+
+static size_t list_ranges(struct range *ranges, bool printable) {
+    size_t count = 0;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        if (printable && (byte < ' ' || byte > '~') && byte != '\t' && byte != '\n' && byte != '\r')
+            continue;
+        if (starts_range(byte)) ranges[count++].low = byte;
+        ranges[count - 1].high = byte;
+    }
+    return count;
+}
+
+static struct byte_class fitting_bytes(struct widening *widening, bool printable) {
+    struct range ranges[256];
+    size_t count = list_ranges(ranges, printable);
+    for (size_t i = 0; i < count; i++) ask(widening, ranges[i].low), ask(widening, ranges[i].high);
+    run_asked(widening);
+    for (const struct range *range = ranges; range < ranges + count; range++) {
+        bool low = class_has(&widening->fitting, range->low);
+        bool high = class_has(&widening->fitting, range->high);
+        for (unsigned byte = range->low; byte < range->high; byte++) {
+            if (low && high) class_add(&widening->fitting, byte);
+            if (low != high) ask(widening, byte);
+        }
+    }
+    run_asked(widening);
+    return widening->fitting;
+}
+
+static void widen_node(struct outline *outline, struct outline_node *node, bool printable) {
+    /* What comes next shows whether another byte was taken in the same way. */
+    const struct item *item =
+        &outline->items.items[node->joined == NONE ? node->witness : node->joined];
+    const struct phrase *phrase = &outline->phrases.items[item->phrase];
+    struct tree tree = phrase_tree(outline, phrase);
+    if (!node->is_open && node->label_count == 1 && is_mark(tree.text.data[item->start])) return;
+    struct widening widening = {outline->examples, tree.text, item->start,
+                                .depth = depth_of(tree, phrase_part(outline, phrase))};
+    widening.shape = shape_of(&widening, tree);
+    node->more = fitting_bytes(&widening, printable);
+    batch_free(&widening.batch);
+}
+
+void outline_widen(struct outline *outline, bool printable) {
+    /* Should the budget end, it is the bytes that were let pass that stand for the most. */
+    for (int open = 1; open >= 0; open--) {
+        vec_each (machine, &outline->machines) {
+            vec_each (node, &machine->nodes) {
+                if (node->is_bytes && node->is_open == open) widen_node(outline, node, printable);
+            }
+        }
+    }
+}

@@ -179,6 +179,7 @@ static bool monitor(struct campaign *campaign, harrier_error *err) {
 static bool run_job(void *context, unsigned job, harrier_error *err) {
     struct campaign *campaign = context;
     bool is_worker = job < campaign->options.jobs;
+    if (is_worker && job > 0) campaign->working++;
     bool ok = is_worker ? worker_work(campaign, job, err) : monitor(campaign, err);
     if (is_worker) campaign->working--;
     if (!ok) campaign->stopping = true;
@@ -186,7 +187,7 @@ static bool run_job(void *context, unsigned job, harrier_error *err) {
 }
 
 bool campaign_run(struct campaign *campaign, harrier_error *err) {
-    campaign->working = campaign->options.jobs;
+    campaign->working = 1; /* The others count themselves in, since a thread may fail to start. */
     return parallel_run(campaign->options.jobs + 1, run_job, campaign, err);
 }
 

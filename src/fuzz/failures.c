@@ -60,7 +60,9 @@ static uint32_t runs_wasted(const struct worker *worker, const struct outcome *o
 static bool examine(struct worker *worker, size_t index) {
     struct failures *failures = &worker->failures;
     const struct outcome *outcome = &worker->outcomes[index];
-    mutator_blame(&worker->mutator, worker->batch.lineages[index], runs_wasted(worker, outcome));
+    uint32_t wasted = runs_wasted(worker, outcome);
+    failures->runs_wasted += wasted;
+    mutator_blame(&worker->mutator, worker->batch.lineages[index], wasted);
     if (outcome->ending == RUN_HUNG &&
         worker->target->timeout < worker->campaign->options.target->timeout) {
         /* Most likely the known hang again. Ever more rarely, one gets the full time. */

@@ -41,8 +41,11 @@ static void adopt(struct trimming *trim, size_t index) {
 
 static bool run_batch(struct trimming *trim) {
     struct worker *worker = trim->worker;
-    trim->runs_left -= min_size(trim->runs_left, worker->batch.count);
-    trim->ok = trial_run(worker, (struct trial){0});
+    uint64_t wasted = worker->failures.runs_wasted;
+    trim->ok =
+        trial_run(worker, (struct trial){.expected_unseen = trim->candidate->entry.feature_count});
+    trim->runs_left -=
+        min_size(trim->runs_left, worker->batch.count + worker->failures.runs_wasted - wasted);
     if (!trim->ok || worker_must_stop(worker)) trim->runs_left = 0;
     return trim->ok;
 }
@@ -161,7 +164,7 @@ bool keep_candidates(struct worker *worker) {
     for (size_t i = 0; ok && i < worker->candidates.count; i++)
         ok = keep(worker, worker->candidates.items[i]);
     worker_catch_up(worker);
-    worker->candidates.count = 0;
+    worker->candidates.count = worker->candidate_bytes = 0;
     arena_reset(&worker->candidate_memory);
     return ok;
 }

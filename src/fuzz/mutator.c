@@ -14,6 +14,9 @@ enum {
     PARSE_EFFORT = 400,
     /* A tree costs some thirty times its text, so the largest inputs go without. */
     LARGEST_PARSED = 64 << 10,
+    /* Once trees take this much, only small inputs get one. */
+    NODE_BYTES_ENOUGH = 32 << 20,
+    ALWAYS_PARSED = 256,
 };
 
 enum method { BY_EDIT, BY_STACKING, BY_TREE, BY_TREE_AND_EDIT, BY_GENERATING };
@@ -94,6 +97,7 @@ void mutator_init(struct mutator *mutator, struct rng rng, size_t max_length) {
 
 static void drop_grammar(struct mutator *mutator) {
     if (!mutator->grammar) return;
+    mutator->node_bytes = 0;
     parser_free(mutator->parser);
     generator_free(mutator->generator);
     tree_mutator_free(mutator->trees);
@@ -129,12 +133,14 @@ bool mutator_is_sentence(struct mutator *mutator, struct bytes text) {
 static struct parsed parsed_parent(struct mutator *mutator, uint32_t index) {
     struct parent *parent = &mutator->schedule.parents.items[index];
     struct bytes text = parent->entry->text;
-    if (mutator->grammar && !parent->parsed && text.size <= LARGEST_PARSED) {
+    size_t largest = mutator->node_bytes < NODE_BYTES_ENOUGH ? LARGEST_PARSED : ALWAYS_PARSED;
+    if (mutator->grammar && !parent->parsed && text.size <= largest) {
         node_vec *nodes = &mutator->nodes;
         parent->is_sentence = parser_parse_parts(mutator->parser, text, nodes);
         parent->nodes = mem_copy(nodes->items, nodes->count * sizeof *nodes->items);
         parent->node_count = (uint32_t)nodes->count;
         parent->parsed = true;
+        mutator->node_bytes += nodes->count * sizeof *nodes->items;
     }
     return (struct parsed){text, parent->nodes, parent->node_count};
 }

@@ -26,6 +26,7 @@ struct mutator {
     harrier_generator *generator;
     struct tree_mutator *trees;
     node_vec nodes;
+    size_t node_bytes; /* of all parents' trees */
 };
 
 void mutator_init(struct mutator *mutator, struct rng rng, size_t max_length);

@@ -1,6 +1,9 @@
 /* Runs a batch, and sorts its outcomes into failures, candidates for the corpus, and the rest. */
 #include "fuzz/worker.h"
 
+/* Past this, what trimming finds by the way is dropped, so that large inputs cannot pile up. */
+enum { CANDIDATE_BYTES_ENOUGH = 16 << 20 };
+
 /* Replaces each input with what the target's harrier_fixup makes of it. */
 static bool fix_up(struct worker *worker) {
     struct batch *batch = &worker->batch;
@@ -35,6 +38,10 @@ static void add_candidate(struct worker *worker, size_t index, struct trial tria
     vec_reserve(unseen, outcome->feature_count);
     unseen->count = exec_list_unseen(worker->executor, outcome->features, outcome->feature_count,
                                      unseen->items);
+    if (trial.expected_unseen && (unseen->count <= trial.expected_unseen ||
+                                  worker->candidate_bytes > CANDIDATE_BYTES_ENOUGH))
+        return;
+    worker->candidate_bytes += worker->inputs[index].size;
     struct entry entry = {
         .text = arena_bytes(memory, worker->inputs[index]),
         .features = arena_copy(memory, unseen->items, unseen->count * sizeof *unseen->items),

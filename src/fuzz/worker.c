@@ -10,7 +10,9 @@ enum {
     /* A process an input gains nothing from a long batch, and would learn from it late. */
     SHORT_BATCH = 16,
     /* Before any mutation, so that there are trees to take parts from. */
-    FIRST_GENERATED_BATCHES = 24,
+    FIRST_GENERATED_BATCHES = 16,
+    /* Batches begin short and lengthen with the rounds, since at first nearly everything is new. */
+    GROWTH_PER_ROUND = 4,
     /* New parents' comparisons get up to one run in this many. */
     RUNS_PER_COMPARE_RUN = 4,
     /* One round in this many goes back to the comparisons of an old parent. */
@@ -134,6 +136,8 @@ static bool fill_batch(struct worker *worker) {
     const struct exec_facts *facts = exec_facts(worker->executor);
     struct mutator *mutator = &worker->mutator;
     uint64_t round = worker->rounds++;
+    if (facts->method == METHOD_BATCH)
+        worker->batch.capacity = min_size(BATCH_LIMIT, SHORT_BATCH + round * GROWTH_PER_ROUND);
     if (mutator->grammar &&
         (round < FIRST_GENERATED_BATCHES || (worker->campaign->blind && round % 2))) {
         mutator_fill_generated(mutator, &worker->batch);
@@ -155,7 +159,7 @@ static bool fill_batch(struct worker *worker) {
 /* Without coverage no mutant is ever kept, so some sentences are, to be parents. */
 static bool run_first_inputs(struct worker *worker) {
     if (worker->campaign->blind && worker->mutator.grammar) {
-        for (size_t i = 0; i < FIRST_GENERATED_BATCHES / 4 && !worker_must_stop(worker); i++) {
+        for (size_t i = 0; i < FIRST_GENERATED_BATCHES && !worker_must_stop(worker); i++) {
             mutator_fill_generated(&worker->mutator, &worker->batch);
             if (!run_and_keep(worker, (struct trial){.as_they_are = true})) return false;
         }
@@ -238,8 +242,7 @@ bool worker_work(struct campaign *campaign, unsigned number, harrier_error *err)
     worker->err = err;
     bool ok = campaign->stopping;
     if (open_executor(worker)) {
-        enum exec_method method = exec_facts(worker->executor)->method;
-        worker->batch.capacity = method == METHOD_BATCH ? BATCH_LIMIT : SHORT_BATCH;
+        worker->batch.capacity = SHORT_BATCH;
         open_twin(worker);
         prepare_mutator(worker);
         ok = fuzz(worker);

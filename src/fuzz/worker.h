@@ -20,7 +20,8 @@ struct failures {
     struct history history;
     struct executor *leak_checker; /* opened on first use */
     uint64_t unbalanced, cut_short;
-    uint64_t clean_runs; /* in batches with no failure */
+    uint64_t runs_wasted; /* how many would have fitted in the time that failures took */
+    uint64_t clean_runs;  /* in batches with no failure */
     double clean_seconds;
     struct buf retry; /* an input that passed the shortened time limit */
     bool has_retry;
@@ -40,6 +41,7 @@ struct worker {
     struct outcome outcomes[BATCH_LIMIT];
     VEC(struct candidate) candidates;
     struct arena candidate_memory;
+    size_t candidate_bytes;
     u32_vec unseen;
     u32_vec untraced; /* parents whose comparisons are yet to be tried */
     uint64_t runs, compare_runs, rounds;
@@ -55,6 +57,7 @@ bool worker_must_stop(const struct worker *worker);
 struct trial {
     bool as_they_are; /* seeds and imports: never repaired, trimmed or left unrun */
     bool stored;
+    size_t expected_unseen; /* in trimming, this many new features are no news */
 };
 
 /* Runs `batch`, and leaves `inputs` and `outcomes`. Runs past the campaign's limit are skipped. */

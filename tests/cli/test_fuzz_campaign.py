@@ -12,6 +12,7 @@ from fuzzing import DEMO, corpus, fuzz, minimised, write_files
 from support import HARRIER, TARGETS, harrier, run
 
 TALLY = DEMO / "tally.c"
+LISTS = ("-g", TARGETS / "fuzz/lists.bnf")
 GRAMMAR = ("-g", DEMO / "tally.bnf")
 
 
@@ -35,7 +36,7 @@ def processes_with(variable):
 
 def test_the_demos_bugs_are_one_finding_each(fuzz_target, tmp_path):
     target = fuzz_target(TALLY, "-fsanitize=address")
-    result = fuzz(tmp_path, *GRAMMAR, "--runs", 40_000, "--", target, status=1)
+    result = fuzz(tmp_path, *GRAMMAR, "--runs", 100_000, "--max-findings", 4, "--", target, status=1)
     assert sorted(each["function"] for each in result["findings"]) == [
         "add_up", "divide", "look_up", "loop"]
     assert result["crashes"] > 4
@@ -46,12 +47,12 @@ def test_the_demos_bugs_are_one_finding_each(fuzz_target, tmp_path):
         assert b"AddressSanitizer" in replay.stderr
 
 
-@pytest.mark.parametrize("grammar", [(), GRAMMAR])
+@pytest.mark.parametrize("grammar", [(), LISTS])
 def test_the_same_seed_and_runs_give_the_same_corpus(fuzz_target, tmp_path, grammar):
     for name, seed in (("a", 5), ("b", 5), ("c", 6)):
-        result = fuzz(tmp_path / name, *grammar, "--seed", seed, "--runs", 30_000, "--",
-                      fuzz_target(TALLY, "-fsanitize=address"), status=None)
-        assert result["runs"] == 30_000
+        result = fuzz(tmp_path / name, *grammar, "--seed", seed, "--runs", 20_000, "--",
+                      fuzz_target("lists.c"))
+        assert result["runs"] == 20_000
     assert corpus(tmp_path / "a") == corpus(tmp_path / "b") != corpus(tmp_path / "c")
 
 
@@ -62,7 +63,7 @@ def test_jobs_share_one_corpus_and_one_count_of_runs(fuzz_target, tmp_path):
 
 
 def test_no_input_passes_max_len(fuzz_target, tmp_path):
-    fuzz(tmp_path, *GRAMMAR, "--max-len", 9, "--runs", 50_000, "--", fuzz_target(TALLY))
+    fuzz(tmp_path, *LISTS, "--max-len", 9, "--runs", 20_000, "--", fuzz_target("lists.c"))
     assert max(map(len, corpus(tmp_path).values())) == 9
 
 

@@ -39,13 +39,6 @@ static bool vary_goal(const struct task *task, struct variations *out) {
     return is_keyword;
 }
 
-static bool takes(struct task *task, uint32_t symbol, const struct buf *text) {
-    uint32_t rule = flat_source_rule(&task->flat, symbol);
-    if (rule != NONE) return referee_fits_rule(&task->referee, rule, buf_bytes(text));
-    return task->phrasebook.scanner &&
-           phrasebook_token_type(&task->phrasebook, buf_bytes(text)) == symbol;
-}
-
 /* A rule that takes any name, but no number, is a name and not a value. Climbs from the goal
  * through the rules that can be the goal alone, and marks the steps into such rules. */
 static void mark_names(struct task *task, const struct variations *texts) {
@@ -59,7 +52,8 @@ static void mark_names(struct task *task, const struct variations *texts) {
         vec_each (slot, &next->mentions) {
             uint32_t rule = flat->slots.items[*slot].rule;
             if (flat_source_rule(flat, rule) == NONE || !is_alone(flat, *slot)) continue;
-            if (takes(task, rule, &texts->name) && !takes(task, rule, &texts->number))
+            if (task_fits(task, rule, buf_bytes(&texts->name)) &&
+                !task_fits(task, rule, buf_bytes(&texts->number)))
                 task->disguised[*slot] = true;
             else if (table_add(&seen, rule))
                 vec_push(&todo, rule);
@@ -78,7 +72,8 @@ void task_find_disguises(struct task *task) {
             at.symbol != NONE && (in_literal || flat_is_wildcard(flat, at.symbol));
     }
     struct variations texts = {0};
-    if (vary_goal(task, &texts) && !takes(task, task->goal, &texts.name)) mark_names(task, &texts);
+    if (vary_goal(task, &texts) && !task_fits(task, task->goal, buf_bytes(&texts.name)))
+        mark_names(task, &texts);
     buf_free(&texts.name);
     buf_free(&texts.number);
 }

@@ -14,14 +14,19 @@ struct ends {
     uint32_t closing, opening;
 };
 
+static inline bool same_ends(struct ends a, struct ends b) {
+    return a.closing == b.closing && a.opening == b.opening;
+}
+
 struct guess {
     uint32_t parent, frame; /* NONE for a root */
     uint32_t symbol, root;
     uint32_t first_child, child_count;
-    uint32_t cost;  /* of its frames */
+    uint32_t cost;  /* of its frames, less those that the oracle has shown to be there */
     uint32_t depth; /* how often the most repeated rule on the way lies within itself */
     struct ends ends;
     struct ends proven;     /* the last on the way here that the oracle bore out */
+    uint32_t proven_by;     /* the guess whose check did that, or the root */
     uint32_t next_in_class; /* a list of those that wait in case the explored one is refuted */
     uint32_t errands;       /* that the search has yet to run for it */
     bool visited, checked, refuted;

@@ -5,6 +5,10 @@
 /* How long to look for a better answer than a doubtful one. */
 enum { CALLS_AFTER_DOUBT = 60 };
 
+/* Frames that are shown to be there cost this many times less. They cannot be free, or an oracle
+ * that accepts everything would lead the search down for ever. */
+enum { PROVEN_DISCOUNT = 4 };
+
 enum verdict {
     VERDICT_REJECTED,
     VERDICT_UNSURE,
@@ -57,11 +61,23 @@ static enum verdict run_controls(struct inquiry *inquiry) {
     return answer == ANSWER_ACCEPTED ? VERDICT_SWALLOWED : VERDICT_UNSURE;
 }
 
+/* Any context takes an honest input, so its being accepted does not show that the guess is right.
+ */
+static bool looks_honest(struct inquiry *inquiry, uint32_t number) {
+    struct task *task = inquiry->guesses.task;
+    uint32_t hole = inquiry->guesses.holes.items[guess_at(&inquiry->guesses, number)->root].symbol;
+    return !task_has_room(task, hole) && task_fits(task, hole, inquiry->probe.input);
+}
+
 static enum verdict weigh_probe(struct inquiry *inquiry, uint32_t number, const struct word *word) {
     if (!probe_spell(&inquiry->guesses, number, word, &inquiry->probe)) return VERDICT_UNSURE;
     enum answer answer = ask(inquiry, inquiry->probe.input, false);
     if (answer == ANSWER_ACCEPTED) answer = ask(inquiry, inquiry->probe.input, true);
-    if (answer == ANSWER_ACCEPTED) return run_controls(inquiry);
+    if (answer == ANSWER_ACCEPTED) {
+        enum verdict verdict = run_controls(inquiry);
+        return verdict == VERDICT_INJECTS && looks_honest(inquiry, number) ? VERDICT_DOUBTFUL
+                                                                           : verdict;
+    }
     inquiry->misses += answer == ANSWER_REJECTED;
     return answer == ANSWER_REJECTED ? VERDICT_REJECTED : VERDICT_UNSURE;
 }
@@ -82,16 +98,17 @@ static void offer_result(struct inquiry *inquiry, uint32_t number, bool is_doubt
     buf_set(&result->suffix, probe->suffix);
 }
 
-/* The guess's closing text did not get out of the hole, so the first frame to need that text is
- * wrong. The root stays, for the sake of its other frames. */
+/* The guess's closing text did not get out of the hole, so the first guess to need that text is
+ * wrong. Without a lexer a root stays, since its other frames may be other kinds of quoting. */
 static void refute_closing(struct inquiry *inquiry, uint32_t number) {
     const struct guesses *guesses = &inquiry->guesses;
+    bool keeps_root = !guesses->task->flat.grammar->lexer;
     for (uint32_t parent; (parent = guess_at(guesses, number)->parent) != NONE; number = parent) {
         const struct guess *guess = guess_at(guesses, number), *below = guess_at(guesses, parent);
-        if (below->parent == NONE) break;
+        if (keeps_root && below->parent == NONE) break;
         if (!guess->is_spare && below->ends.closing != guess->ends.closing) break;
     }
-    if (guess_at(guesses, number)->parent != NONE) refute(inquiry, number);
+    if (!keeps_root || guess_at(guesses, number)->parent != NONE) refute(inquiry, number);
     inquiry->result->accepts_broken = true;
 }
 
@@ -112,12 +129,22 @@ bool inquiry_has_enough(const struct inquiry *inquiry) {
     return inquiry->result->found && inquiry->options->oracle->calls >= inquiry->enough_calls;
 }
 
-static bool same_ends(struct ends a, struct ends b) {
-    return a.closing == b.closing && a.opening == b.opening;
+static uint64_t end_key(const struct guess *guess, bool closing) {
+    return hash_mix(hash_mix(guess->symbol, closing),
+                    closing ? guess->ends.closing : guess->ends.opening);
 }
 
-bool inquiry_is_proven(const struct guess *guess) {
-    return guess->checked && guess->ends.closing != NONE && same_ends(guess->ends, guess->proven);
+bool inquiry_has_rival(const struct inquiry *inquiry, const struct guess *guess) {
+    return guess->parent != NONE && !guess->checked &&
+           (table_get(&inquiry->proven_ends, end_key(guess, true)) != NONE ||
+            table_get(&inquiry->proven_ends, end_key(guess, false)) != NONE);
+}
+
+static void note_proof(struct inquiry *inquiry, const struct guess *guess) {
+    if (guess->refuted || guess->ends.closing == NONE || !same_ends(guess->ends, guess->proven))
+        return;
+    table_add(&inquiry->proven_ends, end_key(guess, true));
+    table_add(&inquiry->proven_ends, end_key(guess, false));
 }
 
 /* Makes a harmless probe that needs texts which are not yet proven, and says which they are. */
@@ -138,11 +165,27 @@ static bool make_check(struct inquiry *inquiry, uint32_t number, struct ends *te
     return !same_ends(*tested, guess->proven) && probe_across_frame(guesses, number, false, word);
 }
 
+/* A check that the context known so far would reject, as "_" does "1)+(1", has found real nesting.
+ */
+static void credit(struct inquiry *inquiry, uint32_t number) {
+    struct guess *guess = guess_at(&inquiry->guesses, number);
+    struct probe *probe = &inquiry->probe;
+    uint32_t known = guess->proven_by;
+    uint32_t cost = guess_at(&inquiry->guesses, known)->cost;
+    guess->proven_by = number;
+    if (guess->doubted || cost >= guess->cost) return;
+    if (!probe_spell(&inquiry->guesses, known, &inquiry->word, probe) ||
+        referee_text(&inquiry->guesses.task->referee, buf_bytes(&probe->spelling.text)) ==
+            PARSE_REJECTED)
+        guess->cost = cost + (guess->cost - cost + PROVEN_DISCOUNT - 1) / PROVEN_DISCOUNT;
+}
+
 static void check_one(struct inquiry *inquiry, uint32_t number) {
     struct guess *guess = guess_at(&inquiry->guesses, number);
-    bool is_root = guess->parent == NONE;
-    guess->proven =
-        is_root ? (struct ends){NONE, NONE} : guess_at(&inquiry->guesses, guess->parent)->proven;
+    const struct guess *parent =
+        guess->parent == NONE ? NULL : guess_at(&inquiry->guesses, guess->parent);
+    guess->proven = parent ? parent->proven : (struct ends){NONE, NONE};
+    guess->proven_by = parent ? parent->proven_by : number;
     guess->checked = true;
     struct ends tested;
     if (!make_check(inquiry, number, &tested)) return;
@@ -152,8 +195,10 @@ static void check_one(struct inquiry *inquiry, uint32_t number) {
         answer = ask(inquiry, inquiry->probe.input, false);
         table_put(&inquiry->checks, word_key(&inquiry->word), answer);
     }
-    if (answer == ANSWER_ACCEPTED) guess->proven = tested;
     if (answer == ANSWER_REJECTED) refute(inquiry, number);
+    if (answer != ANSWER_ACCEPTED) return;
+    guess->proven = tested;
+    credit(inquiry, number);
 }
 
 bool inquiry_check(struct inquiry *inquiry, uint32_t number) {
@@ -162,8 +207,11 @@ bool inquiry_check(struct inquiry *inquiry, uint32_t number) {
     for (uint32_t at = number; at != NONE && !guess_at(guesses, at)->checked;
          at = guess_at(guesses, at)->parent)
         vec_push(&unchecked, at);
-    while (unchecked.count && !guess_at(guesses, number)->refuted)
-        check_one(inquiry, vec_pop(&unchecked));
+    while (unchecked.count && !guess_at(guesses, number)->refuted) {
+        uint32_t next = vec_pop(&unchecked);
+        check_one(inquiry, next);
+        note_proof(inquiry, guess_at(guesses, next));
+    }
     vec_free(&unchecked);
     return !guess_at(guesses, number)->refuted;
 }
@@ -172,6 +220,7 @@ void inquiry_free(struct inquiry *inquiry) {
     guesses_free(&inquiry->guesses);
     table_free(&inquiry->verdicts);
     table_free(&inquiry->checks);
+    table_free(&inquiry->proven_ends);
     vec_free(&inquiry->fallen);
     vec_free(&inquiry->word.pieces);
     spelling_free(&inquiry->probe.spelling);

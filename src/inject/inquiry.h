@@ -10,12 +10,13 @@ struct inquiry {
     struct search_result *result;
     harrier_error *err;
     bool failed;
-    uint32_t winner;       /* the guess whose probe was kept, or NONE */
-    size_t enough_calls;   /* once there is a winner: the oracle's calls at which to stop */
-    size_t misses;         /* probes with the goal that were rejected */
-    struct table verdicts; /* of probes with the goal, by their pieces */
-    struct table checks;   /* the answers to the others, likewise */
-    u32_vec fallen;        /* guesses refuted since the search last looked */
+    uint32_t winner;          /* the guess whose probe was kept, or NONE */
+    size_t enough_calls;      /* once there is a winner: the oracle's calls at which to stop */
+    size_t misses;            /* probes with the goal that were rejected */
+    struct table verdicts;    /* of probes with the goal, by their pieces */
+    struct table checks;      /* the answers to the others, likewise */
+    struct table proven_ends; /* a set of symbols, each with a closing or an opening text */
+    u32_vec fallen;           /* guesses refuted since the search last looked */
     struct word word;
     struct probe probe;
 };
@@ -26,6 +27,7 @@ void inquiry_try(struct inquiry *inquiry, uint32_t number, const struct word *wo
  * False if it is refuted. */
 bool inquiry_check(struct inquiry *inquiry, uint32_t number);
 bool inquiry_has_enough(const struct inquiry *inquiry);
-/* Is the guess's pair of texts one that the oracle has borne out? */
-bool inquiry_is_proven(const struct guess *guess);
+/* Has the oracle borne out another guess with the same symbol and one of the same texts? Once ")"
+ * is known to close and "(" to open, little is to be had from "f(" as well. */
+bool inquiry_has_rival(const struct inquiry *inquiry, const struct guess *guess);
 void inquiry_free(struct inquiry *inquiry);

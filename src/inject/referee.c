@@ -34,7 +34,3 @@ enum parse_result referee_query(struct referee *referee, struct bytes prefix, st
     buf_add(&referee->query, suffix);
     return referee_text(referee, buf_bytes(&referee->query));
 }
-
-bool referee_fits_rule(struct referee *referee, uint32_t rule, struct bytes text) {
-    return parser_parse(referee->parser, rule, text, NULL) == PARSE_ACCEPTED;
-}

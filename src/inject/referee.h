@@ -21,5 +21,3 @@ enum parse_result referee_text(struct referee *referee, struct bytes text);
 /* The same, for the three put together. */
 enum parse_result referee_query(struct referee *referee, struct bytes prefix, struct bytes input,
                                 struct bytes suffix);
-/* Is it a text of that rule of the grammar? */
-bool referee_fits_rule(struct referee *referee, uint32_t rule, struct bytes text);

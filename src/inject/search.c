@@ -6,8 +6,9 @@
 #include "base/hash.h"
 #include "inject/inquiry.h"
 
-/* Most contexts fall to the first or second probe, so checks before then would be wasted calls. */
-enum { MISSES_BEFORE_CHECKS = 2 };
+/* Most contexts fall to one of the first few probes, so checks before then would be wasted calls.
+ */
+enum { MISSES_BEFORE_CHECKS = 8 };
 
 /* Delays, in the units of frames_cost, where a pair of brackets is 6. */
 enum {
@@ -35,8 +36,8 @@ struct search {
     struct guesses *guesses;
     VEC(struct errand) errands;
     min_heap queue;
-    struct table explored;    /* the guess that stands for each class */
-    struct table proven_ends; /* a set of symbols, each with a closing or an opening text */
+    struct table explored; /* the guess that stands for each class */
+
     size_t spare_steps;
 };
 
@@ -78,32 +79,16 @@ static bool survives(struct search *search, uint32_t number) {
     return !guess_at(search->guesses, number)->refuted;
 }
 
-static uint64_t end_key(const struct guess *guess, bool closing) {
-    return hash_mix(hash_mix(guess->symbol, closing),
-                    closing ? guess->ends.closing : guess->ends.opening);
-}
-
 static uint64_t class_key(const struct guess *guess) {
-    return hash_mix(end_key(guess, true), end_key(guess, false));
-}
-
-/* Once ")" is known to close and "(" to open, little is to be had from "f(" as well. */
-static bool deserves_doubt(const struct search *search, const struct guess *guess) {
-    return !guess->doubted && guess->parent != NONE &&
-           (table_get(&search->proven_ends, end_key(guess, true)) != NONE ||
-            table_get(&search->proven_ends, end_key(guess, false)) != NONE);
-}
-
-static void note_proof(struct search *search, const struct guess *guess) {
-    if (!inquiry_is_proven(guess)) return;
-    table_add(&search->proven_ends, end_key(guess, true));
-    table_add(&search->proven_ends, end_key(guess, false));
+    return hash_mix(hash_mix(guess->symbol, guess->ends.closing), guess->ends.opening);
 }
 
 static void expand(struct search *search, uint32_t number) {
-    search->inquiry.result->steps++;
     guesses_expand(search->guesses, number);
     const struct guess *guess = guess_at(search->guesses, number);
+    search->inquiry.result->steps +=
+        guess->parent == NONE ||
+        !same_ends(guess->ends, guess_at(search->guesses, guess->parent)->ends);
     for (uint32_t child = guess->first_child; child < guess->first_child + guess->child_count;
          child++)
         if (guess_at(search->guesses, child)->depth <= search->inquiry.options->max_depth)
@@ -118,13 +103,13 @@ static void join_class(struct search *search, uint32_t number) {
         guess->next_in_class = guess_at(search->guesses, holder)->next_in_class;
         guess_at(search->guesses, holder)->next_in_class = number;
         plan_for(search, ERRAND_SPARE, number, DELAY_SPARE);
-    } else if (deserves_doubt(search, guess)) {
+    } else if (!guess->doubted && inquiry_has_rival(&search->inquiry, guess)) {
         guess->doubted = true;
         guess->cost += DELAY_DOUBTED;
         plan_for(search, ERRAND_VISIT, number, 0);
     } else if (survives(search, number)) {
         table_put(&search->explored, class_key(guess), number);
-        note_proof(search, guess);
+
         expand(search, number);
     }
 }
@@ -247,7 +232,7 @@ static bool search_once(struct task *task, const struct search_options *options,
     vec_free(&search.errands);
     vec_free(&search.queue);
     table_free(&search.explored);
-    table_free(&search.proven_ends);
+
     inquiry_free(&search.inquiry);
     return ok;
 }

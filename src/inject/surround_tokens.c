@@ -115,7 +115,7 @@ static void collect_parts(const struct phrasebook *phrasebook, bool ends, bool n
         if (class_has(&phrasebook->allowed, byte)) intern(parts, bytes_at(&byte, 1));
     vec_each (sample, &phrasebook->samples[SIDE_CONTEXT]) {
         struct bytes text = sample->text;
-        for (size_t cut = 1; cut < text.size; cut++) {
+        for (size_t cut = 1; cut <= text.size; cut++) {
             struct bytes part =
                 ends ? bytes_slice(text, cut, text.size) : bytes_slice(text, 0, cut);
             if (phrasebook_allows(phrasebook, part) && (next_to_word || !is_all_word(text)))

@@ -96,12 +96,6 @@ bool task_read_symbols(struct task *task, const char *what, const char *text, u3
     return ok;
 }
 
-static bool spells(struct task *task, uint32_t symbol, struct bytes text) {
-    uint32_t rule = flat_source_rule(&task->flat, symbol);
-    if (rule != NONE) return referee_fits_rule(&task->referee, rule, text);
-    return phrasebook_token_type(&task->phrasebook, text) == symbol;
-}
-
 static bool define(struct task *task, const struct source *source, size_t offset, const char *name,
                    struct bytes text, harrier_error *err) {
     struct notices notices = task->request->notices;
@@ -117,7 +111,7 @@ static bool define(struct task *task, const struct source *source, size_t offset
         notice_at(notices, source, offset, "this text holds an avoided byte, so it is not used");
         return true;
     }
-    if (!spells(task, symbol, text))
+    if (!task_fits(task, symbol, text))
         notice_at(notices, source, offset, "by the grammar, this text is no %s", name);
     return phrasebook_define(&task->phrasebook, symbol, text) ||
            fail_at(err, source, offset, "the grammar's lexer cannot read this text");

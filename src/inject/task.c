@@ -22,6 +22,12 @@ static bool aim(struct task *task, harrier_error *err) {
                 task->request->goal);
 }
 
+bool task_fits(struct task *task, uint32_t symbol, struct bytes text) {
+    uint32_t rule = flat_source_rule(&task->flat, symbol);
+    if (rule != NONE) return parser_parse(task->referee.parser, rule, text, NULL) == PARSE_ACCEPTED;
+    return task->phrasebook.scanner && phrasebook_token_type(&task->phrasebook, text) == symbol;
+}
+
 void task_measure(struct task *task) {
     yields_free(&task->input);
     yields_init(&task->input, &task->flat, &task->phrasebook, SIDE_INPUT);

@@ -26,6 +26,8 @@ void task_free(struct task *task);
 static inline bool task_has_room(const struct task *task, uint32_t symbol) {
     return yields_cost(&task->context, YIELD_GOAL, symbol) != IMPOSSIBLE;
 }
+/* Is it a text of a rule of the grammar, or of a token? */
+bool task_fits(struct task *task, uint32_t symbol, struct bytes text);
 /* Call it after changing the phrasebook's letters. */
 void task_measure(struct task *task);
 

@@ -26,10 +26,17 @@ static void resize_index(struct cost_chart *chart, size_t size) {
     }
 }
 
+static bool can_go_on(const struct cost_chart *chart, uint32_t slot) {
+    const struct flat *flat = chart->yields->flat;
+    uint32_t symbol = flat->slots.items[slot].symbol;
+    return !chart->may_begin || symbol == NONE || chart->may_begin[symbol] ||
+           flat->symbols.items[symbol].nullable;
+}
+
 /* Adds the item to the current node, or makes the one that is there cheaper. */
-static void offer(struct cost_chart *chart, struct item item) {
+static inline void offer(struct cost_chart *chart, struct item item) {
     chart->steps++;
-    if (item.cost == IMPOSSIBLE) return;
+    if (item.cost == IMPOSSIBLE || !can_go_on(chart, item.slot)) return;
     uint32_t *cell = index_cell(chart, item.slot, item.origin, item.has_goal);
     uint32_t number = *cell - 1;
     if (*cell > chart->first_item) {
@@ -96,12 +103,9 @@ static const bool *beginners_of(struct cost_chart *chart, uint32_t first) {
 
 static void predict(struct cost_chart *chart, uint32_t rule) {
     const struct flat *flat = chart->yields->flat;
-    vec_each (first, &flat->symbols.items[rule].alternatives) {
-        uint32_t symbol = flat->slots.items[*first].symbol;
-        if (symbol == NONE) continue;
-        if (!chart->may_begin || chart->may_begin[symbol] || flat->symbols.items[symbol].nullable)
+    vec_each (first, &flat->symbols.items[rule].alternatives)
+        if (flat->slots.items[*first].symbol != NONE)
             offer(chart, (struct item){.slot = *first, .origin = chart->node});
-    }
 }
 
 static void wait_for(struct cost_chart *chart, uint32_t number, uint32_t rule) {

@@ -117,8 +117,9 @@ static uint32_t shortest_end(struct guesses *guesses, const struct guess *guess,
 
 void guesses_find_ends(struct guesses *guesses, uint32_t number) {
     struct guess *guess = guess_at(guesses, number);
-    guess->ends =
-        (struct ends){shortest_end(guesses, guess, true), shortest_end(guesses, guess, false)};
+    guess->ends.closing = shortest_end(guesses, guess, true);
+    /* What cannot be closed need not be told apart by how it opens. */
+    guess->ends.opening = guess->ends.closing == NONE ? NONE : shortest_end(guesses, guess, false);
 }
 
 void guesses_example(const struct guesses *guesses, uint32_t number, bool whole,

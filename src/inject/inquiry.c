@@ -40,6 +40,7 @@ static enum answer ask(struct inquiry *inquiry, struct bytes input, bool again) 
     enum answer answer = again ? oracle_ask_again(oracle, input, inquiry->err)
                                : oracle_ask(oracle, input, inquiry->err);
     inquiry->failed = answer == ANSWER_FAILED;
+    inquiry->any_accepted |= answer == ANSWER_ACCEPTED;
     return inquiry->failed ? ANSWER_UNKNOWN : answer;
 }
 
@@ -65,8 +66,9 @@ static enum verdict run_controls(struct inquiry *inquiry) {
  */
 static bool looks_honest(struct inquiry *inquiry, uint32_t number) {
     struct task *task = inquiry->guesses.task;
-    uint32_t hole = inquiry->guesses.holes.items[guess_at(&inquiry->guesses, number)->root].symbol;
-    return !task_has_room(task, hole) && task_fits(task, hole, inquiry->probe.input);
+    struct hole hole = inquiry->guesses.holes.items[guess_at(&inquiry->guesses, number)->root];
+    return !hole.inside_token && !task_has_room(task, hole.symbol) &&
+           task_fits(task, hole.symbol, inquiry->probe.input);
 }
 
 static enum verdict weigh_probe(struct inquiry *inquiry, uint32_t number, const struct word *word) {
@@ -103,10 +105,12 @@ static void offer_result(struct inquiry *inquiry, uint32_t number, bool is_doubt
 static void refute_closing(struct inquiry *inquiry, uint32_t number) {
     const struct guesses *guesses = &inquiry->guesses;
     bool keeps_root = !guesses->task->flat.grammar->lexer;
-    for (uint32_t parent; (parent = guess_at(guesses, number)->parent) != NONE; number = parent) {
-        const struct guess *guess = guess_at(guesses, number), *below = guess_at(guesses, parent);
-        if (keeps_root && below->parent == NONE) break;
-        if (!guess->is_spare && below->ends.closing != guess->ends.closing) break;
+    uint32_t inner = guess_at(guesses, number)->parent;
+    for (uint32_t below = inner; below != NONE; below = guess_at(guesses, number)->parent) {
+        const struct guess *guess = guess_at(guesses, below);
+        if (keeps_root && guess->parent == NONE) break;
+        if (guess->ends.closing != guess_at(guesses, inner)->ends.closing) break;
+        number = below;
     }
     if (!keeps_root || guess_at(guesses, number)->parent != NONE) refute(inquiry, number);
     inquiry->result->accepts_broken = true;

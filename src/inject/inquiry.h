@@ -9,7 +9,7 @@ struct inquiry {
     const struct search_options *options;
     struct search_result *result;
     harrier_error *err;
-    bool failed;
+    bool failed, any_accepted;
     uint32_t winner;          /* the guess whose probe was kept, or NONE */
     size_t enough_calls;      /* once there is a winner: the oracle's calls at which to stop */
     size_t misses;            /* probes with the goal that were rejected */

@@ -4,7 +4,7 @@
 #include "inject/request.h"
 
 /* The most bytes of prefix and suffix together. */
-enum { CONTEXT_LIMIT = 1 << 18 };
+enum { CONTEXT_LIMIT = 1 << 17 };
 
 struct quotient {
     bool found;

@@ -8,7 +8,7 @@
 
 /* Most contexts fall to one of the first few probes, so checks before then would be wasted calls.
  */
-enum { MISSES_BEFORE_CHECKS = 8 };
+enum { MISSES_BEFORE_CHECKS = 8, STEPS_BEFORE_CHECKS = 500 };
 
 /* Delays, in the units of frames_cost, where a pair of brackets is 6. */
 enum {
@@ -59,6 +59,12 @@ static void plan_for(struct search *search, enum errand_kind kind, uint32_t numb
     plan(search, (struct errand){kind, .guess = number}, delay);
 }
 
+/* A rule above with the same example allows all that this one does. */
+static bool has_roomier_parent(const struct frames *frames, uint32_t symbol) {
+    uint32_t frame = frames->to_start[symbol].frame;
+    return frame != NONE && frames_cost(frames, frame) == 0;
+}
+
 static void plan_probes(struct search *search, uint32_t number) {
     const struct task *task = search->guesses->task;
     const struct guess *guess = guess_at(search->guesses, number);
@@ -67,15 +73,18 @@ static void plan_probes(struct search *search, uint32_t number) {
     if (probe_across_frame(search->guesses, number, true, &ask.word)) plan(search, ask, 0);
     /* With no text around the hole, or a comment to end it, the example is as good as any. */
     ask.word = (struct word){0};
-    if (guess->cost && (guess->symbol != task->flat.start || task->comment == NONE))
+    if (!guess->cost || (guess->symbol == task->flat.start && task->comment != NONE)) {
+        if (probe_to_measure(search->guesses, number, &ask.word)) plan(search, ask, 0);
+    } else if (!has_roomier_parent(&search->guesses->frames, guess->symbol)) {
         plan_for(search, ERRAND_MEASURE, number, DELAY_TO_MEASURE);
-    else if (probe_to_measure(search->guesses, number, &ask.word))
-        plan(search, ask, 0);
+    }
 }
 
 static bool survives(struct search *search, uint32_t number) {
     if (number == NONE) return true;
-    if (search->inquiry.misses >= MISSES_BEFORE_CHECKS) inquiry_check(&search->inquiry, number);
+    if (search->inquiry.misses >= MISSES_BEFORE_CHECKS ||
+        search->inquiry.result->steps >= STEPS_BEFORE_CHECKS)
+        inquiry_check(&search->inquiry, number);
     return !guess_at(search->guesses, number)->refuted;
 }
 
@@ -120,7 +129,7 @@ static void visit(struct search *search, uint32_t number) {
     if (!guess->visited && !guess->is_spare && guess->parent != NONE) {
         const struct guess *parent = guess_at(search->guesses, guess->parent);
         guesses_find_ends(search->guesses, number);
-        guess->doubted = parent->doubted && parent->ends.closing == guess->ends.closing;
+        guess->doubted = parent->doubted && same_ends(parent->ends, guess->ends);
     }
     if (!guess->visited) plan_probes(search, number);
     guess->visited = true;
@@ -203,7 +212,7 @@ static void explore(struct search *search) {
 /* "No injection" means little if the oracle takes no honest input either, so that is asked too. */
 static void sum_up_failure(struct search *search) {
     struct search_result *result = search->inquiry.result;
-    result->rejects_honest = true;
+    result->rejects_honest = !search->inquiry.any_accepted;
     for (uint32_t root = 0; root < search->guesses->holes.count && result->rejects_honest; root++)
         result->rejects_honest = !inquiry_check(&search->inquiry, root);
     result->certain_depth = result->rejects_honest ? CERTAIN_NOWHERE : CERTAIN_EVERYWHERE;

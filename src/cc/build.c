@@ -171,8 +171,8 @@ static int spawn_and_wait(struct build *build, char *const *argv, const char *lo
     posix_spawn_file_actions_destroy(&actions);
     if (pid < 0) return -1;
     int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        if (deadline_due(build->deadline)) kill(pid, SIGTERM);
+    if (!process_await(pid, build->deadline)) kill(pid, SIGTERM);
+    waitpid(pid, &status, 0);
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

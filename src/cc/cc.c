@@ -10,6 +10,9 @@
 #define CLANG_COVERAGE "-fsanitize-coverage=inline-8bit-counters -Xclang -fsanitize=fuzzer-no-link"
 #define GCC_COVERAGE "-fsanitize-coverage=trace-pc"
 
+/* Only the runtime, which comes last, refers to these; but they may be in the user's archives. */
+#define ENTRY_POINTS "-Wl,--undefined=main,--undefined=LLVMFuzzerTestOneInput"
+
 static const char *output_path(const struct build *build) {
     return build->arguments.output ? build->arguments.output : "a.out";
 }
@@ -66,7 +69,7 @@ static int run_fast_build(struct build *build, harrier_error *err) {
     /* Sanitizers record stacks by frame pointers. */
     if (arguments->sanitized)
         build_add_flags(build, &command, "-fno-omit-frame-pointer -fno-optimize-sibling-calls");
-    if (arguments->product == PRODUCT_PROGRAM) vec_push(&command, "-Wl,--undefined=main");
+    if (arguments->product == PRODUCT_PROGRAM) vec_push(&command, ENTRY_POINTS);
     vec_each (argument, &arguments->list) {
         if (argument->kind != ARGUMENT_DROPPED) argument_add_to(&command, argument);
     }

@@ -179,7 +179,9 @@ static void add_twin_flags(struct link *link, enum attempt attempt, word_vec *co
     words_add_split(command, &build->arena, TWIN_LINK_FLAGS);
     if (build->language == CC_CXX) build_add_flags(build, command, TWIN_CXX_LINK_FLAGS);
     if (attempt >= ATTEMPT_KEEP_FAST) vec_push(command, "-Wl,--allow-multiple-definition");
-    if (attempt == ATTEMPT_ALLOW_UNUSED) vec_push(command, "-Wl,--unresolved-symbols=ignore-all");
+    /* GNU ld makes a broken program of this unless it has a fixed address. */
+    if (attempt == ATTEMPT_ALLOW_UNUSED)
+        words_add_split(command, &build->arena, "-no-pie -Wl,--unresolved-symbols=ignore-all");
     /* These files describe the fast build, and must stay as it left them. */
     static const char *const side_outputs[] = {"-Map", "--dependency-file"};
     for (size_t i = 0; i < COUNT_OF(side_outputs); i++)

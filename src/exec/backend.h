@@ -35,6 +35,9 @@ struct executor {
     struct buf stream;
     regex_t rejecting;
     bool has_regex;
+    /* Runs the fix-up of a preloaded library, for a backend that cannot. */
+    struct executor *fixer;
+    struct target fixer_target;
     /* A backend's `open` sets these, and the facts that it learns. */
     const struct backend *backend;
     void *state;

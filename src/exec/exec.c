@@ -49,19 +49,41 @@ static bool start(struct executor *executor, harrier_error *err) {
     return server_open(executor, err);
 }
 
+/* Any small program will do to carry the libraries. */
+static char *const FIXER_ARGV[] = {"true", NULL};
+
+static void find_fixer(struct executor *executor) {
+    const struct target *target = executor->target;
+    enum exec_method method = executor->facts.method;
+    if (!target->preload || target->argv == FIXER_ARGV || executor->options.isolate ||
+        (method != METHOD_AFL && method != METHOD_SPAWN))
+        return;
+    executor->fixer_target =
+        (struct target){.argv = FIXER_ARGV, .timeout = target->timeout, .preload = target->preload};
+    harrier_error ignored;
+    executor->fixer =
+        exec_open(&executor->fixer_target,
+                  (struct exec_options){.deadline = executor->options.deadline}, &ignored);
+    executor->facts.fix_up = executor->fixer && executor->fixer->facts.fix_up;
+}
+
 struct executor *exec_open(const struct target *target, struct exec_options options,
                            harrier_error *err) {
     struct executor *executor = mem_new(1, sizeof *executor);
     executor->target = target;
     executor->options = options;
-    if (start(executor, err)) return executor;
-    exec_close(executor);
-    return NULL;
+    if (!start(executor, err)) {
+        exec_close(executor);
+        return NULL;
+    }
+    find_fixer(executor);
+    return executor;
 }
 
 void exec_close(struct executor *executor) {
     if (!executor) return;
     if (executor->backend) executor->backend->close(executor);
+    exec_close(executor->fixer);
     if (executor->has_regex) regfree(&executor->rejecting);
     launch_free(executor->launch);
     capture_close(&executor->capture);
@@ -78,7 +100,8 @@ bool exec_transform(struct executor *executor, struct transform transform, struc
                     size_t count, harrier_error *err) {
     const struct exec_facts *facts = &executor->facts;
     if (!facts->custom_mutator && !facts->custom_crossover && !facts->fix_up) return true;
-    return server_transform(executor, transform, inputs, count, err);
+    return server_transform(executor->fixer ? executor->fixer : executor, transform, inputs, count,
+                            err);
 }
 
 static uint8_t bucket_bit(uint32_t feature) { return (uint8_t)(1U << feature % FEATURES_PER_EDGE); }

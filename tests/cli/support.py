@@ -34,3 +34,9 @@ def harrier_json(*arguments, **options):
     """Runs Harrier with --json, put before any target, and returns the object."""
     split = arguments.index("--") if "--" in arguments else len(arguments)
     return json.loads(harrier(*arguments[:split], "--json", *arguments[split:], **options).stdout)
+
+
+def sanitizer_flags():
+    """What a program needs in order to load or link Harrier's own libraries."""
+    sanitized = "HARRIER_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+    return ["-fsanitize=address,undefined"] if sanitized else []

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "base/file.h"
-#include "base/json.h"
+#include "finding/record.h"
 
 enum { BUNDLE_FORMAT = 1 };
 
@@ -72,13 +72,16 @@ static bool unpack_file(const json_t *file, const char *folder, harrier_error *e
     return ok;
 }
 
-static bool has_record(const char *folder, harrier_error *err) {
-    char *path = path_join(folder, "finding.json");
-    json_t *record = json_load_file(path, JSON_ALLOW_NUL, NULL);
-    bool ok = json_is_integer(json_object_get(record, "format"));
+/* What a report cannot do without. */
+static bool is_whole(const char *folder, harrier_error *err) {
+    char *path = path_join(folder, "finding.json"), *input = path_join(folder, "input.min");
+    json_t *record = json_read_stored(path, FINDING_FORMAT, err);
+    bool ok = record && strcmp(record_text(record, "id"), path_name(folder)) == 0 &&
+              path_exists(input) && !path_is_folder(input);
     json_decref(record);
+    free(input);
     free(path);
-    return ok || fail(err, "it has no sound finding.json");
+    return ok || fail(err, "it lacks input.min, or a finding.json of format %d", FINDING_FORMAT);
 }
 
 bool bundle_unpack(struct bytes bundle, const char *findings, struct bytes id, harrier_error *err) {
@@ -90,7 +93,7 @@ bool bundle_unpack(struct bytes bundle, const char *findings, struct bytes id, h
               fail(err, "it is not a finding in format %d", BUNDLE_FORMAT);
     for (size_t i = 0; ok && i < json_array_size(files); i++)
         ok = unpack_file(json_array_get(files, i), folder, err);
-    ok = ok && has_record(folder, err);
+    ok = ok && is_whole(folder, err);
     harrier_error ignored;
     if (!ok) path_remove(folder, &ignored);
     free(folder);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "finding/record.h"
 #include "sync/bundle.h"
 #include "sync/redis_client.h"
 
@@ -17,7 +18,7 @@ static const char READ_FIELD[] =
 struct download {
     struct redis redis;
     struct notices notices;
-    char *findings;
+    char *findings, *program;
     struct run_totals totals;
     double first, last; /* when the campaign began, and was last heard of */
     size_t workers, running;
@@ -41,6 +42,8 @@ static void add_worker(struct download *self, const json_t *record) {
     /* Workers run each other's inputs, so the best knows what all do. */
     all->edges = max_size(all->edges, own.edges);
     all->edges_covered = max_size(all->edges_covered, own.edges_covered);
+
+    if (!self->program) self->program = mem_string(record_text(record, "program"));
 
     double updated = json_number_value(json_object_get(record, "updated"));
     self->first =
@@ -98,15 +101,16 @@ bool sync_download(const struct sync_place *place, const char *out, struct notic
                    harrier_error *err) {
     struct download self = {
         .redis.place = place, .notices = notices, .findings = path_join(out, "findings")};
-    char *command[] = {"harrier", "fuzz", "--sync", (char *)place->text, NULL};
-    struct run_record *record = NULL;
-    bool ok = read_campaign(&self, err) && (record = run_record_open(out, command, 0, err)) &&
-              run_record_save(record, &self.totals, err);
+    bool ok = read_campaign(&self, err);
+    char *command[] = {"harrier", "fuzz", "--sync", (char *)place->text, "--", self.program, NULL};
+    struct run_record *record = ok ? run_record_open(out, command, 0, err) : NULL;
+    ok = record && run_record_save(record, &self.totals, err);
     if (ok)
         notice(notices, "workers that have joined: %zu; still running: %zu", self.workers,
                self.running);
     run_record_close(record);
     redis_disconnect(&self.redis);
     free(self.findings);
+    free(self.program);
     return ok;
 }

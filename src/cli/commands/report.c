@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "finding/run_record.h"
 #include "sync/sync.h"
 
 struct settings {
@@ -37,7 +38,9 @@ static bool write_forms(const struct report *report, const struct settings *sett
     } forms[] = {{"html", settings->html, report_add_html},
                  {"sarif", settings->sarif, report_add_sarif},
                  {"junit", settings->junit, report_add_junit}};
-    json_t *result = json_pack("{sI}", "findings", (json_int_t)report->reproducing);
+    struct run_totals totals = run_totals_from_json(json_object_get(report->run, "totals"));
+    json_t *result = run_totals_to_json(&totals);
+    json_object_set_new(result, "findings", json_integer((json_int_t)report->reproducing));
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(forms); i++) {
         if (!forms[i].path) continue;

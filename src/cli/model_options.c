@@ -54,7 +54,7 @@ static bool read_lines(const struct model *model, FILE *file, const char *name,
         if (strspn(buf_text(&line), " \t\r") == line.size) continue;
         number_pool_reset(&pool);
         const char *place = arena_format(&pool.arena, "%s:%zu", name, count);
-        struct trace trace;
+        struct model_trace trace;
         ok = (line.size <= INPUT_LIMIT ||
               fail(err, "%s: this line is past the limit of %d MB", place, INPUT_LIMIT >> 20)) &&
              trace_json_read(json, place, buf_bytes(&line), &pool, &trace, err) &&

@@ -24,7 +24,7 @@ struct model *cli_model(struct cli_call *call, const struct model_settings *sett
 /* The same, for a command that has nothing to do without a goal. */
 struct model *cli_model_with_goals(struct cli_call *call, const struct model_settings *settings);
 
-typedef bool trace_handler(void *context, const char *place, const struct trace *trace,
+typedef bool trace_handler(void *context, const char *place, const struct model_trace *trace,
                            harrier_error *err);
 
 /* Hands over the trace on each line of a file, or of standard input if `path` is "-". */

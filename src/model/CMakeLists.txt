@@ -2,7 +2,7 @@ option(HARRIER_Z3 "Build `model solve`, `model gen` and `model fuzz`, which need
 option(HARRIER_AMQP "Build --amqp for models, which needs librabbitmq" ON)
 
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET GLOBAL gmp)
-harrier_module(model harrier_base PkgConfig::GMP)
+harrier_module(model harrier_finding PkgConfig::GMP)
 
 # Of each pair, one is built: the files that use a library, or the file that says it is missing.
 function(model_uses wanted package files missing)

@@ -12,7 +12,7 @@ struct evaluator {
     lanes *memories;  /* for each memory: its value at the coming step */
     u32_vec read_memories;
     /* The longest comes first, so those that are still running are always the first few. */
-    const struct trace *traces[EVALUATOR_LANES];
+    const struct model_trace *traces[EVALUATOR_LANES];
     size_t running;
     uint32_t step;
     struct table choices; /* from a lane and a call to the number of the trace's choice */
@@ -74,7 +74,7 @@ static void start(struct evaluator *evaluator, size_t count) {
     vec_each(index, &evaluator->read_memories)
         fill(evaluator->memories[*index], scalar_plainest(&model->memories.items[*index].scalar));
     for (size_t lane = 0; lane < count; lane++) {
-        const struct trace *trace = evaluator->traces[lane];
+        const struct model_trace *trace = evaluator->traces[lane];
         for (uint32_t i = 0; i < trace->choice_count; i++) {
             const struct choice *choice = &trace->choices[i];
             if (choice->kind == OP_PRE) {
@@ -153,7 +153,7 @@ bool evaluator_step(struct evaluator *evaluator) {
     return !evaluator->numbers.too_large;
 }
 
-void evaluator_start(struct evaluator *evaluator, const struct trace *trace) {
+void evaluator_start(struct evaluator *evaluator, const struct model_trace *trace) {
     evaluator->traces[0] = trace;
     start(evaluator, 1);
 }
@@ -163,7 +163,7 @@ number evaluator_value(const struct evaluator *evaluator, uint32_t term) {
 }
 
 /* Gives each trace a lane, and says in `origins` which trace each lane has. */
-static void sort_into_lanes(struct evaluator *evaluator, const struct trace *const *traces,
+static void sort_into_lanes(struct evaluator *evaluator, const struct model_trace *const *traces,
                             size_t count, size_t *origins) {
     for (size_t i = 0; i < count; i++) {
         size_t lane = i;
@@ -174,7 +174,7 @@ static void sort_into_lanes(struct evaluator *evaluator, const struct trace *con
     for (size_t lane = 0; lane < count; lane++) evaluator->traces[lane] = traces[origins[lane]];
 }
 
-void evaluator_check(struct evaluator *evaluator, const struct trace *const *traces, size_t count,
+void evaluator_check(struct evaluator *evaluator, const struct model_trace *const *traces, size_t count,
                      bool *met) {
     const struct model *model = evaluator->model;
     size_t origins[EVALUATOR_LANES];

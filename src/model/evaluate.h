@@ -13,11 +13,11 @@ struct evaluator *evaluator_new(const struct model *model, const u32_vec *cone);
 void evaluator_free(struct evaluator *evaluator);
 
 /* Whether each of up to EVALUATOR_LANES traces meets its goal. */
-void evaluator_check(struct evaluator *evaluator, const struct trace *const *traces, size_t count,
+void evaluator_check(struct evaluator *evaluator, const struct model_trace *const *traces, size_t count,
                      bool *met);
 
 /* To follow one trace: start it, then step and look. Values last until the next start. */
-void evaluator_start(struct evaluator *evaluator, const struct trace *trace);
+void evaluator_start(struct evaluator *evaluator, const struct model_trace *trace);
 /* False if a number grew past NUMBER_BIT_LIMIT. */
 bool evaluator_step(struct evaluator *evaluator);
 number evaluator_value(const struct evaluator *evaluator, uint32_t term);

@@ -1,9 +1,9 @@
 #include "model/trace.h"
 
-struct trace trace_new(const struct model *model, struct number_pool *pool, uint32_t goal,
+struct model_trace trace_new(const struct model *model, struct number_pool *pool, uint32_t goal,
                        uint32_t steps) {
     number *inputs = arena_new(&pool->arena, steps * model->inputs.count, sizeof *inputs);
-    return (struct trace){goal, steps, .inputs = inputs};
+    return (struct model_trace){goal, steps, .inputs = inputs};
 }
 
 static number *copy_numbers(struct number_pool *pool, const number *values, size_t count) {
@@ -12,9 +12,9 @@ static number *copy_numbers(struct number_pool *pool, const number *values, size
     return copy;
 }
 
-struct trace trace_copy(const struct model *model, struct number_pool *pool,
-                        const struct trace *trace) {
-    struct trace copy = *trace;
+struct model_trace trace_copy(const struct model *model, struct number_pool *pool,
+                        const struct model_trace *trace) {
+    struct model_trace copy = *trace;
     copy.inputs = copy_numbers(pool, trace->inputs, trace->steps * model->inputs.count);
     copy.choices = arena_new(&pool->arena, trace->choice_count, sizeof *copy.choices);
     for (size_t i = 0; i < trace->choice_count; i++) {

@@ -14,7 +14,7 @@ struct choice {
 };
 
 /* Its arrays and its numbers live in a number pool. */
-struct trace {
+struct model_trace {
     uint32_t goal; /* or NONE */
     uint32_t steps;
     number *inputs; /* all of the model's, a step after a step */
@@ -23,18 +23,18 @@ struct trace {
 };
 
 /* With every input zero. */
-struct trace trace_new(const struct model *model, struct number_pool *pool, uint32_t goal,
+struct model_trace trace_new(const struct model *model, struct number_pool *pool, uint32_t goal,
                        uint32_t steps);
-struct trace trace_copy(const struct model *model, struct number_pool *pool,
-                        const struct trace *trace);
+struct model_trace trace_copy(const struct model *model, struct number_pool *pool,
+                        const struct model_trace *trace);
 
-static inline number *trace_step(const struct model *model, const struct trace *trace, size_t step) {
+static inline number *trace_step(const struct model *model, const struct model_trace *trace, size_t step) {
     return trace->inputs + step * model->inputs.count;
 }
 
 /* Turns a trace into bytes, added to `out`. Threads may share one. */
 struct trace_format {
-    void (*add)(const void *context, const struct trace *trace, struct buf *out);
+    void (*add)(const void *context, const struct model_trace *trace, struct buf *out);
     const void *context;
 };
 
@@ -47,7 +47,7 @@ void trace_json_free(struct trace_json *json);
 struct trace_format trace_json_format(const struct trace_json *json);
 /* `place` names the line in errors. */
 bool trace_json_read(const struct trace_json *json, const char *place, struct bytes line,
-                     struct number_pool *pool, struct trace *trace, harrier_error *err);
+                     struct number_pool *pool, struct model_trace *trace, harrier_error *err);
 
 /* true or false, an integer, or a real as "N/D". */
 void json_add_value(struct buf *out, enum sort sort, number value);

@@ -69,7 +69,7 @@ static void add_choice(const struct model *model, const struct choice *choice, s
     buf_add_byte(out, '}');
 }
 
-static void add_line(const void *context, const struct trace *trace, struct buf *out) {
+static void add_line(const void *context, const struct model_trace *trace, struct buf *out) {
     const struct trace_json *json = context;
     const struct model *model = json->model;
     size_t shown = json->choices ? model->inputs.count : model->declared_inputs;
@@ -196,7 +196,7 @@ static bool read_goal(const struct reader *in, const char *name, uint32_t *goal)
                 strchr(name, ':') ? "; is --derive-goals missing?" : "");
 }
 
-static bool read_trace(const struct reader *in, const json_t *line, struct trace *trace) {
+static bool read_trace(const struct reader *in, const json_t *line, struct model_trace *trace) {
     const struct model *model = in->json->model;
     const json_t *steps = json_object_get(line, "steps"), *choices = json_object_get(line, "choices");
     size_t count = json_array_size(steps);
@@ -216,7 +216,7 @@ static bool read_trace(const struct reader *in, const json_t *line, struct trace
 }
 
 bool trace_json_read(const struct trace_json *json, const char *place, struct bytes line,
-                     struct number_pool *pool, struct trace *trace, harrier_error *err) {
+                     struct number_pool *pool, struct model_trace *trace, harrier_error *err) {
     struct buf quoted = {0};
     quote_numbers(line, &quoted);
     json_error_t problem;

@@ -66,7 +66,7 @@ static void add_goals(struct simulation *simulation, bool allowed) {
     }
 }
 
-static void note_failure(struct simulation *simulation, const struct trace *trace) {
+static void note_failure(struct simulation *simulation, const struct model_trace *trace) {
     const struct model *model = simulation->model;
     bool open = model->functions.count || model->inputs.count > model->declared_inputs;
     if (simulation->failures++ == 0 && open && !trace->choice_count)
@@ -74,7 +74,7 @@ static void note_failure(struct simulation *simulation, const struct trace *trac
                 "were used; `harrier model gen --choices` records it");
 }
 
-static bool simulate(void *context, const char *place, const struct trace *trace,
+static bool simulate(void *context, const char *place, const struct model_trace *trace,
                      harrier_error *err) {
     struct simulation *simulation = context;
     struct buf *line = &simulation->line;

@@ -16,7 +16,7 @@ enum { SAMPLES_PER_SOLUTION = 1000 };
 
 struct batch {
     VEC(struct batch_item {
-        struct trace trace;
+        struct model_trace trace;
         size_t end; /* of its text */
     }) items;
     struct buf text;
@@ -42,13 +42,13 @@ static void batch_clear(struct batch *batch) {
     number_pool_reset(&batch->numbers);
 }
 
-static void batch_add(const struct trace_generator *generator, struct batch *batch, struct trace trace) {
+static void batch_add(const struct trace_generator *generator, struct batch *batch, struct model_trace trace) {
     struct trace_format format = generator->options.format;
     if (format.add) format.add(format.context, &trace, &batch->text);
     vec_push(&batch->items, (struct batch_item){trace, batch->text.size});
 }
 
-static void keep_solution(void *context, const struct trace *trace) {
+static void keep_solution(void *context, const struct model_trace *trace) {
     struct trace_generator *generator = context;
     struct batch *batch = &generator->batches[0];
     batch_add(generator, batch, trace_copy(generator->model, &batch->numbers, trace));
@@ -56,13 +56,13 @@ static void keep_solution(void *context, const struct trace *trace) {
 
 struct lanes {
     const struct region *regions[EVALUATOR_LANES];
-    struct trace traces[EVALUATOR_LANES];
+    struct model_trace traces[EVALUATOR_LANES];
     bool done[EVALUATOR_LANES];
 };
 
 static void try_lanes(struct lanes *lanes, struct evaluator *evaluator, struct rng *rng,
                       struct number_pool *numbers) {
-    const struct trace *unchecked[EVALUATOR_LANES];
+    const struct model_trace *unchecked[EVALUATOR_LANES];
     size_t count = 0;
     for (size_t i = 0; i < EVALUATOR_LANES; i++)
         if (!lanes->done[i] && region_sample(lanes->regions[i], rng, numbers, &lanes->traces[i]))

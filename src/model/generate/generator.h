@@ -21,7 +21,7 @@ struct generation_options {
 
 /* Valid until the next one. */
 struct generated {
-    const struct trace *trace; /* NULL at the end */
+    const struct model_trace *trace; /* NULL at the end */
     struct bytes text;
     bool solution;
 };

@@ -90,7 +90,7 @@ static void store(struct region_pool *pool, region_vec *regions, struct region *
 }
 
 /* NULL if the seed is no good. */
-static struct region *make_region(struct region_pool *pool, const struct trace *seed, bool may_divide_by_zero) {
+static struct region *make_region(struct region_pool *pool, const struct model_trace *seed, bool may_divide_by_zero) {
     struct region *region = region_around(pool->model, pool->evaluator, pool->cone, seed, &pool->rng);
     charge(pool, seed->goal, seed->steps * pool->cone->count + (region ? region->size / BYTES_PER_EFFORT : 0));
     if (!region || may_divide_by_zero || !region->divides_by_zero) return region;
@@ -102,13 +102,13 @@ static bool needs_zero_divisor(const struct region_pool *pool, uint32_t goal) {
     return pool->goals[goal].all.count && pool->goals[goal].all.items[0]->divides_by_zero;
 }
 
-static bool add_region(struct region_pool *pool, const struct trace *seed, bool may_divide_by_zero) {
+static bool add_region(struct region_pool *pool, const struct model_trace *seed, bool may_divide_by_zero) {
     struct region *region = make_region(pool, seed, may_divide_by_zero || needs_zero_divisor(pool, seed->goal));
     if (region) store(pool, &pool->goals[seed->goal].all, region, pool->bytes > POOL_BYTES);
     return region;
 }
 
-void region_pool_favour(struct region_pool *pool, const struct trace *trace) {
+void region_pool_favour(struct region_pool *pool, const struct model_trace *trace) {
     region_vec *favoured = &pool->goals[trace->goal].favoured;
     struct region *region = make_region(pool, trace, needs_zero_divisor(pool, trace->goal));
     if (region) store(pool, favoured, region, favoured->count >= MOST_FAVOURED);
@@ -119,7 +119,7 @@ static bool may_solve(const struct region_pool *pool) {
            !deadline_due(pool->options.deadline);
 }
 
-static bool add_solution(struct region_pool *pool, const struct trace *trace, bool may_divide_by_zero) {
+static bool add_solution(struct region_pool *pool, const struct model_trace *trace, bool may_divide_by_zero) {
     if (!add_region(pool, trace, may_divide_by_zero)) return false;
     pool->totals.solutions++;
     if (pool->options.on_solution) pool->options.on_solution(pool->options.context, trace);
@@ -128,7 +128,7 @@ static bool add_solution(struct region_pool *pool, const struct trace *trace, bo
 
 static bool explore(struct region_pool *pool, uint32_t goal, uint32_t steps) {
     number_pool_reset(&pool->scratch);
-    struct trace trace = trace_new(pool->model, &pool->scratch, goal, steps);
+    struct model_trace trace = trace_new(pool->model, &pool->scratch, goal, steps);
     uint64_t effort = 0;
     bool found = explorer_find(pool->explorer, &pool->rng, &pool->scratch, &trace, &effort);
     charge(pool, goal, effort);
@@ -146,7 +146,7 @@ static bool explore_any_length(struct region_pool *pool, uint32_t goal) {
 /* Another order of the unknowns, other reasons and other pinned factors give another region. */
 static void regrow(struct region_pool *pool, uint32_t goal) {
     number_pool_reset(&pool->scratch);
-    struct trace trace;
+    struct model_trace trace;
     if (region_sample(region_pool_pick(pool, goal, &pool->rng), &pool->rng, &pool->scratch, &trace))
         add_region(pool, &trace, false);
     charge(pool, goal, 1);

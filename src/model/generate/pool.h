@@ -10,7 +10,7 @@ struct pool_options {
     struct deadline deadline;
     uint64_t most_solutions; /* 0 for no limit */
     /* Is told each trace that the solver found. May be NULL. */
-    void (*on_solution)(void *context, const struct trace *trace);
+    void (*on_solution)(void *context, const struct model_trace *trace);
     void *context;
     struct notices notices;
 };
@@ -39,4 +39,4 @@ void region_pool_grow(struct region_pool *pool, uint64_t effort);
 /* Gets one more trace from the solver. False if the limit is reached, or it keeps failing. */
 bool region_pool_solve(struct region_pool *pool);
 /* Grows a region around the trace, which is then picked more often than others. */
-void region_pool_favour(struct region_pool *pool, const struct trace *trace);
+void region_pool_favour(struct region_pool *pool, const struct model_trace *trace);

@@ -9,7 +9,7 @@ void region_free(struct region *region) {
 }
 
 bool region_sample(const struct region *region, struct rng *rng, struct number_pool *pool,
-                   struct trace *trace) {
+                   struct model_trace *trace) {
     size_t count = region->trapezoid.unknown_count;
     number *values = arena_new(&pool->arena, count, sizeof *values);
     if (!trapezoid_sample(&region->trapezoid, rng, pool, values)) return false;
@@ -24,7 +24,7 @@ bool region_sample(const struct region *region, struct rng *rng, struct number_p
             arguments[j] = number_copy(pool, linear_value(pool, open->arguments[j], values));
         choices[i] = (struct choice){open->kind, open->index, arguments, values[open->unknown]};
     }
-    *trace = (struct trace){region->seed.goal, region->seed.steps, values, choices, region->choice_count};
+    *trace = (struct model_trace){region->seed.goal, region->seed.steps, values, choices, region->choice_count};
     return true;
 }
 
@@ -64,7 +64,7 @@ static bool is_fertile(const struct region *region, struct rng *rng) {
 }
 
 struct region *region_around(const struct model *model, struct evaluator *evaluator,
-                             const u32_vec *cone, const struct trace *seed, struct rng *rng) {
+                             const u32_vec *cone, const struct model_trace *seed, struct rng *rng) {
     bool met;
     evaluator_check(evaluator, &seed, 1, &met);
     if (!met) return NULL;

@@ -5,7 +5,7 @@
 
 struct region {
     const struct model *model;
-    struct trace seed;
+    struct model_trace seed;
     struct trapezoid trapezoid;
     struct open_choice *choices;
     size_t choice_count;
@@ -16,9 +16,9 @@ struct region {
 
 /* NULL if the seed does not meet its goal. The evaluator and its cone must cover that goal. */
 struct region *region_around(const struct model *model, struct evaluator *evaluator,
-                             const u32_vec *cone, const struct trace *seed, struct rng *rng);
+                             const u32_vec *cone, const struct model_trace *seed, struct rng *rng);
 void region_free(struct region *region);
 
 /* The trace lives in `pool`, and is not yet checked. False if this try came to nothing. */
 bool region_sample(const struct region *region, struct rng *rng, struct number_pool *pool,
-                   struct trace *trace);
+                   struct model_trace *trace);

@@ -44,7 +44,8 @@ static void require(struct system *system, struct linear sum, enum relation rela
     if (sum.count) vec_push(&system->constraints, (struct constraint){sum, relation});
 }
 
-number system_pin(struct system *system, struct linear sum) {
+/* Says that the sum keeps the value that it has at the seed, and returns that. */
+static number pin(struct system *system, struct linear sum) {
     number value = system_seed_value(system, sum);
     require(system, linear_subtract(&system->numbers, sum, linear_constant(value)), EQUAL);
     return value;
@@ -187,13 +188,13 @@ static void trace_comparison(struct tracer *tracer, enum op op, struct linear a,
 
 static struct linear trace_product(struct tracer *tracer, struct linear a, struct linear b) {
     bool pin_a = !a.count || (b.count && rng_one_in(tracer->rng, 2));
-    return linear_scale(tracer->pool, system_pin(tracer->system, pin_a ? a : b), pin_a ? b : a);
+    return linear_scale(tracer->pool, pin(tracer->system, pin_a ? a : b), pin_a ? b : a);
 }
 
 static struct linear trace_division(struct tracer *tracer, enum op op, struct linear dividend,
                                     struct linear by) {
     struct number_pool *pool = tracer->pool;
-    number divisor = system_pin(tracer->system, by), seed = system_seed_value(tracer->system, dividend);
+    number divisor = pin(tracer->system, by), seed = system_seed_value(tracer->system, dividend);
     tracer->system->divides_by_zero |= number_is_zero(divisor);
     if (op == OP_MOD && number_is_zero(divisor)) return dividend;
     if (!dividend.count || number_is_zero(divisor))
@@ -254,12 +255,12 @@ static void write_constraints(struct tracer *tracer) {
         if (keeps_divisor(tracer, term)) require(tracer->system, operand(tracer, term, 1)->sum, UNEQUAL);
         if (!cell->needed) continue;
         cell->sum = trace_term(tracer, term, cell->value);
-        if (term->sort == SORT_BOOL) cell->sum = linear_constant(system_pin(tracer->system, cell->sum));
+        if (term->sort == SORT_BOOL) cell->sum = linear_constant(pin(tracer->system, cell->sum));
     }
 }
 
 void system_around(struct system *system, const struct model *model, struct evaluator *evaluator,
-                   const u32_vec *cone, const struct trace *seed, struct rng *rng) {
+                   const u32_vec *cone, const struct model_trace *seed, struct rng *rng) {
     *system = (struct system){.input_count = seed->steps * model->inputs.count};
     for (size_t i = 0; i < system->input_count; i++)
         system_add_unknown(system, model->inputs.items[i % model->inputs.count].sort, seed->inputs[i]);

@@ -37,10 +37,9 @@ struct system {
 /* The evaluator and its cone must cover the seed's goal. The system borrows from the evaluator
  * until it is next started. Where there are several ways, `rng` picks. */
 void system_around(struct system *system, const struct model *model, struct evaluator *evaluator,
-                   const u32_vec *cone, const struct trace *seed, struct rng *rng);
+                   const u32_vec *cone, const struct model_trace *seed, struct rng *rng);
 void system_free(struct system *system);
 
 uint32_t system_add_unknown(struct system *system, enum sort sort, number seed);
 number system_seed_value(struct system *system, struct linear sum);
-/* Says that the sum keeps the value that it has at the seed, and returns that. */
-number system_pin(struct system *system, struct linear sum);
+

@@ -17,8 +17,8 @@ struct projection {
     struct number_pool *pool;
     struct rng *rng;
     bool one_sided, may_restart;
-    struct substitution substitution;
-    u32_vec order;
+    struct substitution *substitution;
+ u32_vec order;
     uint32_t *ranks;
     VEC(struct constraint) constraints;
     u32_vec *owned;      /* for each unknown: the constraints in which it is the last */
@@ -115,8 +115,9 @@ static bool keep_apart(struct projection *projection, enum sort sort, struct bou
         if (number_compare(system_seed_value(projection->system, gap), needed) >= 0) {
             gap = linear_subtract(pool, gap, linear_constant(needed));
         } else if (projection->may_restart) {
-            system_pin(projection->system, lower.sum);
-            return false;
+            number distance = system_seed_value(projection->system, lower.sum);
+ substitution_add(projection->substitution, linear_subtract(pool, lower.sum, linear_constant(distance)), projection->rng);
+ return false;
         }
     }
     add_constraint(projection, (struct constraint){gap, lower.strict || upper.strict ? ABOVE : AT_LEAST});
@@ -152,7 +153,7 @@ static void choose_order(struct projection *projection) {
         size_t start = order->count;
         for (uint32_t unknown = 0; unknown < system->sorts.count; unknown++) {
             if ((system->sorts.items[unknown] == SORT_REAL) != reals ||
-                table_get(&projection->substitution.ids, unknown) != NONE)
+                table_get(&projection->substitution->ids, unknown) != NONE)
                 continue;
             vec_push(order, unknown);
             size_t place = rng_between(projection->rng, start, order->count - 1);
@@ -166,10 +167,7 @@ static void choose_order(struct projection *projection) {
 }
 
 static bool project_all(struct projection *projection) {
-    struct substitution *substitution = &projection->substitution;
-    vec_each(constraint, &projection->system->constraints) {
-        if (constraint->relation == EQUAL) substitution_add(substitution, constraint->sum, projection->rng);
-    }
+    const struct substitution *substitution = projection->substitution;
     choose_order(projection);
     vec_each(constraint, &projection->system->constraints) {
         if (constraint->relation != EQUAL)
@@ -208,7 +206,7 @@ static struct draw write_draw(struct projection *projection, uint32_t unknown,
 }
 
 static struct trapezoid write_trapezoid(struct projection *projection, struct number_pool *pool) {
-    const struct substitution *substitution = &projection->substitution;
+    const struct substitution *substitution = projection->substitution;
     struct trapezoid made = {projection->system->sorts.count, .draw_count = projection->order.count,
                              .formula_count = substitution->formulas.count};
     made.draws = arena_new(&pool->arena, made.draw_count, sizeof *made.draws);
@@ -224,7 +222,7 @@ static struct trapezoid write_trapezoid(struct projection *projection, struct nu
 
 static void projection_free(struct projection *projection) {
     vec_each(unknown, &projection->order) vec_free(&projection->owned[*unknown]);
-    substitution_free(&projection->substitution);
+    
     vec_free(&projection->order);
     free(projection->ranks);
     vec_free(&projection->constraints);
@@ -235,13 +233,18 @@ static void projection_free(struct projection *projection) {
 struct trapezoid trapezoid_solve(struct system *system, bool one_sided, struct rng *rng,
                                  struct number_pool *pool) {
     size_t unknowns = system->sorts.count;
-    for (size_t restarts = 0;; restarts++) {
+    struct substitution substitution = {.system = system};
+    vec_each (constraint, &system->constraints)
+        if (constraint->relation == EQUAL) substitution_add(&substitution, constraint->sum, rng);
+    struct trapezoid made = {0};
+    bool solved = false;
+    for (size_t restarts = 0; !solved; restarts++) {
         struct projection projection = {system, &system->numbers, rng, one_sided,
-                                        restarts < MOST_RESTARTS, .substitution.system = system};
-        bool solved = project_all(&projection);
-        struct trapezoid made = solved ? write_trapezoid(&projection, pool) : (struct trapezoid){0};
+                                        restarts < MOST_RESTARTS, .substitution = &substitution};
+        if ((solved = project_all(&projection))) made = write_trapezoid(&projection, pool);
         projection_free(&projection);
-        system->sorts.count = system->seeds.count = unknowns;
-        if (solved) return made;
     }
+    substitution_free(&substitution);
+    system->sorts.count = system->seeds.count = unknowns;
+    return made;
 }

@@ -206,7 +206,7 @@ static bool await_turn(struct publisher *publisher) {
     }
 }
 
-static bool publish_steps(struct publisher *publisher, const struct trace *trace, const char *key) {
+static bool publish_steps(struct publisher *publisher, const struct model_trace *trace, const char *key) {
     const struct model *model = publisher->model;
     struct buf *body = &publisher->body;
     for (uint32_t step = 0; step < trace->steps; step++) {
@@ -222,7 +222,7 @@ static bool publish_steps(struct publisher *publisher, const struct trace *trace
     return true;
 }
 
-bool publisher_send(struct publisher *publisher, const struct trace *trace, bool solution,
+bool publisher_send(struct publisher *publisher, const struct model_trace *trace, bool solution,
                     harrier_error *err) {
     enum { MOST_ATTEMPTS = 3 };
     for (int attempt = 1;; attempt++) {

@@ -16,5 +16,5 @@ bool publisher_close(struct publisher *publisher, harrier_error *err);
 
 /* Waits while a relay has paused it, and reconnects if the broker goes away. At the deadline it
  * returns true, with the trace unsent. */
-bool publisher_send(struct publisher *publisher, const struct trace *trace, bool solution,
+bool publisher_send(struct publisher *publisher, const struct model_trace *trace, bool solution,
                     harrier_error *err);

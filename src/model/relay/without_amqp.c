@@ -16,7 +16,7 @@ struct publisher *publisher_open(const struct model *model, const char *address,
 
 bool publisher_close(struct publisher *publisher, harrier_error *err) { abort(); }
 
-bool publisher_send(struct publisher *publisher, const struct trace *trace, bool solution,
+bool publisher_send(struct publisher *publisher, const struct model_trace *trace, bool solution,
                     harrier_error *err) {
     abort();
 }

@@ -138,7 +138,7 @@ static bool drop_wishes(struct explorer *explorer, bool all) {
 }
 
 bool explorer_find(struct explorer *explorer, struct rng *rng, struct number_pool *pool,
-                   struct trace *trace, uint64_t *effort) {
+                   struct model_trace *trace, uint64_t *effort) {
     if (explorer->traces++ % TRACES_PER_SOLVER == 0) {
         unrolling_free(explorer->unrolling);
         struct solver_options solver = {explorer->deadline, .seed = (unsigned)rng_next(rng)};

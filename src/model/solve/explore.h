@@ -14,4 +14,4 @@ void explorer_free(struct explorer *explorer);
 /* Fills a trace that trace_new made in `pool`, and adds the cost to `effort`. False if there is no
  * trace of that length, or none was found soon. */
 bool explorer_find(struct explorer *explorer, struct rng *rng, struct number_pool *pool,
-                   struct trace *trace, uint64_t *effort);
+                   struct model_trace *trace, uint64_t *effort);

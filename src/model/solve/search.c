@@ -36,7 +36,7 @@ struct search {
     struct goal_progress {
         _Atomic enum reach reach;
         _Atomic uint32_t cleared; /* no trace has this many steps or fewer */
-        struct trace witness;
+        struct model_trace witness;
     } * goals;
     atomic_size_t undecided;
     atomic_bool decided, sought; /* every goal is; seeking has ended */
@@ -178,7 +178,7 @@ static enum answer ask(struct engine *engine, struct task task, bool first_time)
 }
 
 static void keep_witnesses(struct search *search, uint32_t steps) {
-    struct trace witness = trace_new(search->model, &search->witnesses, NONE, steps);
+    struct model_trace witness = trace_new(search->model, &search->witnesses, NONE, steps);
     if (!unrolled_trace(search->seeker.unrolling, &search->witnesses, &witness)) return;
     vec_each(goal, &search->seeker.asked) {
         witness.goal = *goal;

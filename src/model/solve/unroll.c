@@ -217,7 +217,7 @@ static bool read_choice(const struct unrolling *unrolling, uint32_t id, uint32_t
     return read_value(unrolling, id, step, pool, &choice->value);
 }
 
-bool unrolled_trace(struct unrolling *unrolling, struct number_pool *pool, struct trace *trace) {
+bool unrolled_trace(struct unrolling *unrolling, struct number_pool *pool, struct model_trace *trace) {
     const struct model *model = unrolling->model;
     VEC(struct choice) choices = {0};
     bool ok = true;

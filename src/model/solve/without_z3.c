@@ -22,7 +22,7 @@ struct goal_status search_status(const struct search *search, uint32_t goal) { a
 struct explorer *explorer_new(const struct model *model, struct deadline deadline) { abort(); }
 void explorer_free(struct explorer *explorer) {}
 bool explorer_find(struct explorer *explorer, struct rng *rng, struct number_pool *pool,
-                   struct trace *trace, uint64_t *effort) {
+                   struct model_trace *trace, uint64_t *effort) {
     abort();
 }
 // NOLINTEND(misc-unused-parameters)

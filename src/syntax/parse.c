@@ -68,6 +68,7 @@ static void take_text(harrier_parser *parser, struct bytes text, bool wants_tree
     struct chart *chart = &parser->chart;
     chart->text = text;
     chart->keeps_history = wants_tree;
+    chart->uses_contexts = false;
     chart->effort_left = steps_for(parser, text.size + GRACE_BYTES);
     chart->effort_per_symbol = 0;
     size_t stuck_at = 0;
@@ -102,15 +103,35 @@ static void take_tree(struct chart *chart, node_vec *tree) {
     tree->items[0].end = (uint32_t)chart->text.size;
 }
 
+/* Effort is earned by reading, so that the run stops soon after the text turns too ambiguous. */
+static void ration_effort(harrier_parser *parser) {
+    parser->chart.effort_left = steps_for(parser, GRACE_BYTES);
+    parser->chart.effort_per_symbol = steps_for(parser, 1);
+}
+
 enum parse_result parser_parse(harrier_parser *parser, uint32_t rule, struct bytes text,
                                node_vec *tree) {
-    bool too_long = text.size > INPUT_LIMIT;
-    take_text(parser, too_long ? bytes_of("") : text, tree != NULL);
-    if (!parser->steps_per_byte) parser->chart.effort_left += USUAL_EXTRA_STEPS;
+    struct chart *chart = &parser->chart;
+    if (text.size > INPUT_LIMIT) {
+        take_text(parser, bytes_of(""), false);
+        recognise(parser, rule); /* so that parser_failure has a place to report */
+        return PARSE_TOO_HARD;
+    }
+    take_text(parser, text, tree != NULL);
+    if (!parser->steps_per_byte) chart->effort_left += USUAL_EXTRA_STEPS;
+    if (tree) {
+        enum parse_result result = recognise(parser, rule);
+        if (result == PARSE_ACCEPTED) take_tree(chart, tree);
+        return result;
+    }
+    size_t most_effort = chart->effort_left;
+    ration_effort(parser);
     enum parse_result result = recognise(parser, rule);
-    if (too_long) return PARSE_TOO_HARD;
-    if (result == PARSE_ACCEPTED && tree) take_tree(&parser->chart, tree);
-    return result;
+    if (result != PARSE_TOO_HARD) return result;
+    chart->uses_contexts = true;
+    chart->effort_left = most_effort;
+    chart->effort_per_symbol = 0;
+    return recognise(parser, rule);
 }
 
 /* Flags each byte or token type that could come where the chart stopped. */
@@ -244,9 +265,7 @@ bool parser_parse_parts(harrier_parser *parser, struct bytes text, node_vec *tre
         bool tried_all = chart->position == chart->start && chart->goals != &parser->goal;
         uint32_t resume_at = chart->position + tried_all;
         if (resume_at >= chart_length(chart)) return false;
-        /* Effort is now earned by reading, so a stretch that is too ambiguous is cut into parts. */
-        chart->effort_left = steps_for(parser, GRACE_BYTES);
-        chart->effort_per_symbol = steps_for(parser, 1);
+        ration_effort(parser); /* which cuts a stretch that is too ambiguous into parts */
         chart_run(chart, resume_at, &parser->resuming_goals);
     }
 }

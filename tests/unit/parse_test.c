@@ -1,6 +1,8 @@
 /* The parser, against a recogniser that is too simple to be wrong. */
 #include "sample_grammars.h"
 
+#include "syntax/earley/chart.h"
+
 enum { LONGEST_TEXT = 7, MOST_RULES = 96 };
 
 /* ends[R][S] has bit E if rule R derives the text from S up to E. */
@@ -38,6 +40,15 @@ static void derive_all(const harrier_grammar *grammar, struct bytes text, deriva
     }
 }
 
+/* The parser turns to contexts only for long and ambiguous texts, so the chart is asked directly.
+ */
+static bool contexts_accept(struct chart *chart, uint32_t rule, struct bytes text) {
+    chart->text = text;
+    chart->uses_contexts = true;
+    chart->effort_left = SIZE_MAX;
+    return chart_run(chart, 0, &(u32_vec){&rule, 1, 1}) == CHART_AT_END && chart->goal_met != NONE;
+}
+
 TEST(agrees_with_brute_force_on_random_grammars) {
     struct buf written = {0};
     node_vec tree = {0};
@@ -46,6 +57,8 @@ TEST(agrees_with_brute_force_on_random_grammars) {
         struct rng rng = rng_from(1, seed);
         harrier_grammar *grammar = random_grammar(&rng, &written);
         harrier_parser *parser = parser_new(grammar);
+        struct chart chart = {0};
+        dots_make(&chart.dots, grammar);
         for (int round = 0; round < 30; round++, total++) {
             uint8_t letters[LONGEST_TEXT];
             for (size_t i = 0; i < LONGEST_TEXT; i++) letters[i] = rng_one_in(&rng, 2) ? 'a' : 'b';
@@ -54,7 +67,8 @@ TEST(agrees_with_brute_force_on_random_grammars) {
             derive_all(grammar, text, ends);
             uint32_t rule = (uint32_t)rng_below(&rng, grammar->rules.count);
             bool wanted = ends[rule][0] >> text.size & 1;
-            if ((parser_parse(parser, rule, text, &tree) == PARSE_ACCEPTED) != wanted)
+            if ((parser_parse(parser, rule, text, &tree) == PARSE_ACCEPTED) != wanted ||
+                (text.size && contexts_accept(&chart, rule, text) != wanted))
                 fail_msg("rule %u on '%.*s' of\n%s", rule, (int)text.size, letters,
                          buf_text(&written));
             if (wanted) check_tree(parser, text, &tree);
@@ -63,6 +77,7 @@ TEST(agrees_with_brute_force_on_random_grammars) {
                              ends[grammar->start][0] >> text.size & 1);
             check_tree(parser, text, &tree);
         }
+        chart_free(&chart);
         parser_free(parser);
         grammar_free(grammar);
     }
@@ -101,6 +116,24 @@ TEST(lists_take_linear_work) {
     check_linear("s ::= list 'ab'; list ::= 'a' list | ;", "", "a", "b", 1);
     check_linear("s ::= list 'ab'; list ::= 'a' rest; rest ::= more | ; more ::= list;", "", "a",
                  "aab", 3);
+}
+
+TEST(lists_of_lists_get_a_verdict_in_linear_work) {
+    harrier_grammar *grammar =
+        grammar_of("s ::= page '!'; page ::= line page | ; line ::= word*; word ::= 'a' word | ;");
+    harrier_parser *parser = parser_new(grammar);
+    static uint8_t text[20000];
+    memset(text, 'a', sizeof text);
+    parser_limit_effort(parser, 100);
+    assert_int_equal(parser_parse(parser, 0, bytes_at(text, sizeof text), NULL), PARSE_REJECTED);
+    struct buf expected = {0};
+    assert_int_equal(parser_failure(parser, &expected), sizeof text);
+    assert_string_equal(buf_text(&expected), "\"!\" or \"a\"");
+    text[sizeof text - 1] = '!';
+    assert_true(accepts(parser, 0, bytes_at(text, sizeof text)));
+    buf_free(&expected);
+    parser_free(parser);
+    grammar_free(grammar);
 }
 
 TEST(the_effort_limit_holds) {
@@ -164,6 +197,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_brute_force_on_random_grammars),
         cmocka_unit_test(lists_take_linear_work),
+        cmocka_unit_test(lists_of_lists_get_a_verdict_in_linear_work),
         cmocka_unit_test(the_effort_limit_holds),
         cmocka_unit_test(a_rejection_says_where_and_what),
         cmocka_unit_test(broken_text_gets_trees_for_its_parts),

@@ -158,7 +158,7 @@ static const struct cli_option options[] = {
      .help = "Make N inputs"},
     {"output", .letter = 'o', .value = "DIR", .type = OPTION_TEXT, FIELD(folder),
      .help = "Write each input to a numbered file in DIR"},
-    {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .initial = "4096",
+    {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .initial = "1024",
      .most = INPUT_LIMIT, .help = "Make no input longer than this"},
     {"weights", .value = "FILE", .type = OPTION_TEXT, FIELD(weights),
      .help = "Make alternatives more or less likely, with lines such as: value 5 1 0"},

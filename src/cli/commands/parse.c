@@ -108,8 +108,9 @@ static void report_failure(struct worker *worker, const char *path, json_t *file
                    worker->stopped_at == text.size ? "the input ends; " : "",
                    buf_text(&worker->expected));
     else
-        buf_add_text(&message, "the parser reached its limit of work here; split the input, or "
-                               "make the grammar less ambiguous");
+        buf_add_text(&message,
+                     "the parser reached its limit of work here; split the input, make the "
+                     "grammar less ambiguous, or do without --tree and --extract");
     buf_printf(&message, " (at byte %zu)", worker->stopped_at);
     text_add_diagnostic(&diagnostic, path, text, worker->stopped_at, buf_text(&message));
     cli_say("%s", buf_text(&diagnostic));

@@ -28,10 +28,6 @@ static const struct column *column_at(const struct chart *chart, uint32_t positi
     return &chart->columns.items[position - chart->start];
 }
 
-static bool is_last_symbol(const struct chart *chart, uint32_t dot) {
-    return chart->dots.all.items[dot + 1].kind == DOT_END;
-}
-
 bool chart_sole_waiter(const struct chart *chart, uint32_t rule, uint32_t position,
                        struct item *item, uint32_t *index) {
     if (position == chart->start) return false; /* the caller may await it too */
@@ -47,7 +43,7 @@ bool chart_sole_waiter(const struct chart *chart, uint32_t rule, uint32_t positi
         *index = i;
         count++;
     }
-    return count == 1 && is_last_symbol(chart, item->dot);
+    return count == 1 && chart_is_last_symbol(chart, item->dot);
 }
 
 /* The waiter that completing `waiter` must complete in turn, or NONE. */
@@ -78,12 +74,26 @@ static uint32_t top_of_chain(struct chart *chart, uint32_t waiter) {
 
 static void advance_waiter(struct chart *chart, uint32_t waiter, uint32_t child, bool is_sole) {
     struct step step = {.waiter = waiter, .child = child};
-    if (is_sole && is_last_symbol(chart, chart->waiters.items[waiter].item.dot)) {
+    if (is_sole && chart_is_last_symbol(chart, chart->waiters.items[waiter].item.dot)) {
         step.waiter = top_of_chain(chart, waiter);
         step.by_leo = step.waiter != waiter;
     }
     struct item item = chart->waiters.items[step.waiter].item;
     advance(chart, item.dot, item.origin, step);
+}
+
+static void complete_context(struct chart *chart, uint32_t index) {
+    if (!pair_set_add(&chart->seen, completed_key(0), index)) return;
+    struct context context = chart->contexts.all.items[index];
+    chart->effort += context.count;
+    for (uint32_t i = context.first; i < context.first + context.count; i++) {
+        struct sequel next = chart->contexts.sequels.items[i];
+        if (next.context == OWN_CONTEXT) next.context = index;
+        if (next.dot == NONE)
+            chart->goal_met = 0;
+        else if (admit(chart, next.dot, next.context))
+            vec_push(&chart->items, (struct item){next.dot, next.context, NONE});
+    }
 }
 
 static void complete(struct chart *chart, struct item item, uint32_t rule) {
@@ -132,7 +142,10 @@ void chart_close(struct chart *chart, int next) {
         struct item item = chart->items.items[i];
         const struct dot *dot = &chart->dots.all.items[item.dot];
         if (i < chart->scanned_count && !is_viable(chart, dot)) continue;
-        if (dot->kind == DOT_END || next == NEXT_IS_END)
+        bool is_complete = dot->kind == DOT_END || next == NEXT_IS_END;
+        if (is_complete && chart->uses_contexts)
+            complete_context(chart, item.origin);
+        else if (is_complete)
             complete(chart, item, dot->owner);
         else if (dot->kind == DOT_RULE)
             await(chart, item, dot);
@@ -148,9 +161,14 @@ static void scan_predicted(struct chart *chart) {
     uint32_t index = predict(&chart->predictor, &chart->dots, awaited, (uint32_t)chart->next);
     struct prediction prediction = chart->predictor.predictions.items[index];
     vec_last(&chart->columns).prediction = index;
-    for (uint32_t i = prediction.first_matching; i < prediction.end; i++)
-        vec_push(&chart->scanned,
-                 (struct item){chart->predictor.entries.items[i].dot + 1, chart->position, NONE});
+    if (chart->uses_contexts) contexts_note_waiters(chart);
+    for (uint32_t i = prediction.first_matching; i < prediction.end; i++) {
+        uint32_t dot = chart->predictor.entries.items[i].dot;
+        uint32_t origin = chart->uses_contexts
+                              ? contexts_of(chart, chart->dots.all.items[dot].owner)
+                              : chart->position;
+        vec_push(&chart->scanned, (struct item){dot + 1, origin, NONE});
+    }
 }
 
 static void move_on(struct chart *chart) {
@@ -159,12 +177,13 @@ static void move_on(struct chart *chart) {
     chart->scanned = spare;
     chart->scanned_count = chart->items.count;
     chart->position++;
+    if (chart->uses_contexts) chart->waiters.count = 0;
     vec_push(&chart->columns, (struct column){(uint32_t)chart->waiters.count, NONE});
 }
 
 static bool spend_effort(struct chart *chart) {
     size_t records = chart->waiters.count + chart->steps.count + chart->completions.count +
-                     chart->predictor.entries.count;
+                     chart->predictor.entries.count + chart->contexts.sequels.count;
     chart->effort_left += chart->effort_per_symbol;
     if (chart->effort > chart->effort_left || records > MOST_RECORDS) return false;
     chart->effort_left -= chart->effort;
@@ -174,6 +193,8 @@ static bool spend_effort(struct chart *chart) {
 
 static void begin(struct chart *chart, uint32_t start, const u32_vec *goals) {
     if (chart->predictor.entries.count > MOST_KEPT_PREDICTIONS) predictor_free(&chart->predictor);
+    if (chart->contexts.rules) contexts_free(&chart->contexts);
+    if (chart->uses_contexts) contexts_begin(chart);
     chart->start = chart->position = start;
     chart->goals = goals;
     chart->columns.count = chart->steps.count = chart->completions.count = 0;
@@ -197,6 +218,7 @@ enum chart_result chart_run(struct chart *chart, uint32_t start, const u32_vec *
 
 void chart_free(struct chart *chart) {
     dots_free(&chart->dots);
+    contexts_free(&chart->contexts);
     predictor_free(&chart->predictor);
     vec_free(&chart->tokens);
     vec_free(&chart->columns);

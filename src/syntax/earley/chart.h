@@ -5,7 +5,7 @@
 #pragma once
 
 #include "grammar/lexer.h"
-#include "syntax/earley/pair_set.h"
+#include "syntax/earley/context.h"
 #include "syntax/earley/predict.h"
 #include "syntax/tree.h"
 
@@ -45,11 +45,13 @@ struct completion {
 struct chart {
     struct dots dots;
     struct predictor predictor;
+    struct contexts contexts;
 
     /* The caller sets these. */
     struct bytes text;
     token_vec tokens;
     bool keeps_history; /* steps and completions, from which trees are made */
+    bool uses_contexts; /* each `origin` is a context; not with history */
     size_t effort_left, effort_per_symbol;
 
     uint32_t start, position; /* of this run */
@@ -74,6 +76,10 @@ void chart_free(struct chart *chart);
 
 static inline uint32_t chart_length(const struct chart *chart) {
     return (uint32_t)(chart->dots.grammar->lexer ? chart->tokens.count : chart->text.size);
+}
+
+static inline bool chart_is_last_symbol(const struct chart *chart, uint32_t dot) {
+    return chart->dots.all.items[dot + 1].kind == DOT_END;
 }
 
 /* Reads from `start` for as long as some goal may match. `position` is then where it stopped. */

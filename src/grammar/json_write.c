@@ -2,12 +2,14 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "grammar/analysis.h"
 #include "grammar/naming.h"
 #include "grammar/write.h"
 
 struct writer {
     const harrier_grammar *grammar;
     struct naming names;
+    struct lengths lengths;   /* what they call dead is left out */
     const char **class_names; /* NULL for a class that has not been used */
     bool latin1;              /* each byte is written as the character of that code */
     struct buf *out;
@@ -77,11 +79,11 @@ static void add_rule(struct writer *to, uint32_t index) {
     const struct rule *rule = &to->grammar->rules.items[index];
     /* A repetition is turned round, since Grammar-Mutator's parser dislikes left recursion. */
     bool backwards = rule->form == RULE_STAR || rule->form == RULE_PLUS;
-    if (rule->min_length == NEVER_ENDS) return;
+    if (to->lengths.of_rule[index] == NEVER_ENDS) return;
     begin_rule(to, to->names.of_rule[index]);
     for (uint32_t i = rule->first; i < rule->first + rule->count; i++) {
         const struct alternative *alternative = &to->grammar->alternatives.items[i];
-        if (alternative->min_length == NEVER_ENDS) continue;
+        if (to->lengths.of_alternative[i] == NEVER_ENDS) continue;
         begin_alternative(to);
         for (uint32_t at = 0; at < alternative->count; at++) {
             if (at) buf_add_text(to->out, ", ");
@@ -113,17 +115,33 @@ static void add_start(struct writer *to) {
 }
 
 static void say_what_is_lost(const struct writer *to, struct notices notices) {
-    bool has_weights = false;
-    vec_each (alternative, &to->grammar->alternatives) has_weights |= alternative->weight != 1;
-    if (has_weights) notice(notices, "JSON cannot carry weights: all alternatives become equal");
+    bool has_weights = false, drops_some = false;
+    for (size_t i = 0; i < to->grammar->alternatives.count; i++) {
+        const struct alternative *alternative = &to->grammar->alternatives.items[i];
+        has_weights |= alternative->weight != 1;
+        drops_some |= !alternative->weight && to->lengths.of_alternative[i] == NEVER_ENDS;
+    }
+    if (has_weights)
+        notice(notices, "JSON cannot carry weights: %s become equal",
+               drops_some ? "alternatives of weight 0 are left out, and the others"
+                          : "alternatives");
     if (to->latin1)
         notice(notices, "the grammar has bytes that are not UTF-8, so they are written as "
                         "Grammar-Mutator reads them, with no <start>; fzero cannot load this file");
 }
 
+/* What has weight 0 must never be generated, unless nothing else can be. */
+static struct lengths measure_kept(const harrier_grammar *grammar) {
+    struct lengths lengths = lengths_measure(grammar, MEASURE_WEIGHTED);
+    if (lengths.of_rule[grammar->start] != NEVER_ENDS) return lengths;
+    lengths_free(&lengths);
+    return lengths_measure(grammar, MEASURE_ALL);
+}
+
 void grammar_write_json(const harrier_grammar *grammar, struct notices notices, struct buf *out) {
     struct writer to = {.grammar = grammar,
                         .names = naming_make(grammar, respell),
+                        .lengths = measure_kept(grammar),
                         .class_names = mem_new(grammar->classes.count, sizeof(char *)),
                         .latin1 = !is_all_utf8(grammar),
                         .out = out};
@@ -137,4 +155,5 @@ void grammar_write_json(const harrier_grammar *grammar, struct notices notices, 
     buf_add_text(out, "\n}\n");
     free((void *)to.class_names);
     naming_free(&to.names);
+    lengths_free(&to.lengths);
 }

@@ -163,10 +163,11 @@ def test_convert_keeps_the_language(tmp_path, text, suffix):
 
 
 def test_convert_says_what_is_lost_and_spares_its_source(tmp_path):
-    source = write(tmp_path / "source.bnf", 's ::= "a" @3 | "b" ;\n')
+    source = write(tmp_path / "source.bnf", 's ::= "a" @3 | "b" @0 ;\n')
     assert b"weights" in harrier("convert", "-g", source, "-o", tmp_path / "s.json").stderr
+    assert json.loads((tmp_path / "s.json").read_text()) == {"<start>": [["<s>"]], "<s>": [["a"]]}
     harrier("convert", "-g", source, "-o", tmp_path / "s.bnf")
-    assert (tmp_path / "s.bnf").read_text() == 's ;\n\ns ::= "a" @3 | "b" ;\n'
+    assert (tmp_path / "s.bnf").read_text() == 's ;\n\ns ::= "a" @3 | "b" @0 ;\n'
     harrier("convert", "-g", source, "-o", source, status=2)
     harrier("convert", "-g", source, "-o", tmp_path / "s.txt", status=2)
 

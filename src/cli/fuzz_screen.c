@@ -66,6 +66,18 @@ static void add_sources(struct buf *out, const struct fuzz_status *status) {
     }
 }
 
+static void add_grammar(struct buf *out, const struct fuzz_status *status) {
+    add_label(out, "grammar");
+    if (status->grammar) {
+        size_t named = 0;
+        vec_each (rule, &status->grammar->rules) named += rule->form == RULE_NAMED;
+        buf_printf(out, "%s, %zu rules", status->learned ? "learned" : "given", named);
+    } else {
+        buf_add_text(out, "none");
+    }
+    buf_add_text(out, status->learning ? ", learning now\n" : "\n");
+}
+
 static void add_finding(struct buf *out, const struct finding_summary *finding) {
     text_add_line(out, bytes_of(finding->kind));
     if (*finding->function) buf_add_text(out, " in ");
@@ -104,6 +116,7 @@ static void add_screen(struct buf *out, const struct fuzz_screen *screen,
     buf_printf(out, "%s inputs, %s bytes, the last %s ago\n",
                figure_count(status->corpus.stored).text, figure_count(status->corpus.bytes).text,
                figure_duration(status->seconds_since_kept).text);
+    add_grammar(out, status);
     add_label(out, "found by");
     add_sources(out, status);
     buf_add_byte(out, '\n');

@@ -7,7 +7,7 @@
 #include "report/report.h"
 #include "syntax/shrink.h"
 
-enum { USUAL_MAX_LENGTH = 4096, LARGEST_DEFAULT_LENGTH = 1 << 20 };
+enum { LEAST_DEFAULT_LENGTH = 4096, LARGEST_DEFAULT_LENGTH = 1 << 20 };
 
 static const double MONITOR_SECONDS = 0.02, SAVE_SECONDS = 1;
 
@@ -64,9 +64,9 @@ static bool choose_max_length(struct campaign *campaign, harrier_error *err) {
     const harrier_grammar *grammar = options->grammar;
     size_t shortest = grammar ? grammar->rules.items[grammar->start].min_length : 0;
     size_t needed = max_size(campaign->seeds.largest, 2 * shortest);
-    campaign->max_length =
-        options->max_length ? options->max_length
-                            : max_size(USUAL_MAX_LENGTH, min_size(needed, LARGEST_DEFAULT_LENGTH));
+    campaign->max_length = options->max_length ? options->max_length
+                                               : max_size(LEAST_DEFAULT_LENGTH,
+                                                          min_size(needed, LARGEST_DEFAULT_LENGTH));
     if (shortest <= campaign->max_length) return true;
     return fail(err, "the grammar's shortest text has %zu bytes; raise --max-len", shortest);
 }
@@ -82,6 +82,13 @@ static bool open_sync(struct campaign *campaign, harrier_error *err) {
     return !options->sync || (campaign->sync = sync_open(&sharing, err));
 }
 
+static void shrink_by_grammar(const void *campaign, struct buf *input, struct shrink_test test) {
+    const harrier_grammar *grammar = campaign_grammar(campaign);
+    if (!grammar) return;
+    struct shrinker shrinker = tree_shrinker(grammar);
+    shrinker.shrink(shrinker.context, input, test);
+}
+
 static bool open_output(struct campaign *campaign, harrier_error *err) {
     const struct fuzz_options *options = &campaign->options;
     campaign->record = run_record_open(options->out, options->command, options->seed, err);
@@ -90,7 +97,8 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
         return false;
     struct store_options store = {
         .out = options->out, .target = &campaign->confirming, .deadline = options->deadline};
-    if (options->grammar) store.shrinker = tree_shrinker(options->grammar);
+    store.shrinker = (struct shrinker){shrink_by_grammar, campaign};
+    if (options->learn && !learning_resume(campaign, err)) return false;
     campaign->findings = findings_open(&store, err);
     return campaign->findings && choose_max_length(campaign, err) && open_sync(campaign, err);
 }
@@ -105,6 +113,7 @@ static void release(struct campaign *campaign) {
     exec_close(campaign->first_executor);
     corpus_close(campaign->corpus);
     if (campaign->record) run_record_close(campaign->record);
+    learning_free(&campaign->learning);
     seeds_free(&campaign->seeds);
     interner_free(&campaign->given_words);
     free(campaign);
@@ -132,6 +141,9 @@ struct fuzz_status campaign_status(struct campaign *campaign) {
                                  .corpus = corpus_totals(campaign->corpus),
                                  .edges = campaign->edges,
                                  .blind = campaign->blind,
+                                 .grammar = campaign_grammar(campaign),
+                                 .learned = campaign->learning.newest,
+                                 .learning = campaign->learning.under_way,
                                  .findings = campaign->findings};
     status.runs = campaign->runs;
     status.seconds_since_kept = now - status.corpus.last_added;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/fuzz.h"
+#include "fuzz/learning.h"
 #include "fuzz/seeds.h"
 
 struct campaign {
@@ -13,6 +14,7 @@ struct campaign {
     size_t max_length;
     struct interner given_words;
     struct seeds seeds;
+    struct learning learning;
 
     struct run_record *record;
     struct corpus *corpus;
@@ -25,6 +27,12 @@ struct campaign {
     atomic_size_t edges;
     _Atomic uint64_t runs, accepted, crashes, hangs, new_findings, kept_by[FAMILY_COUNT];
 };
+
+/* The one given, or the newest learned; NULL if there is neither. */
+static inline const harrier_grammar *campaign_grammar(const struct campaign *campaign) {
+    const struct lesson *lesson = campaign->learning.newest;
+    return lesson ? lesson->grammar : campaign->options.grammar;
+}
 
 /* For executors: due when the campaign is to end, for whatever reason. */
 static inline struct deadline campaign_deadline(const struct campaign *campaign) {

@@ -31,7 +31,7 @@ static void shorten_time_limit(struct worker *worker) {
     if (patience < worker->target->timeout) worker->target->timeout = patience;
 }
 
-static bool report(struct worker *worker, const struct suspect *suspect) {
+bool failures_report(struct worker *worker, const struct suspect *suspect) {
     struct campaign *campaign = worker->campaign;
     const struct fuzz_options *options = &campaign->options;
     enum verdict verdict;
@@ -73,10 +73,11 @@ static bool examine(struct worker *worker, size_t index) {
         return true;
     }
     history_list(&failures->history);
-    return report(worker, &(struct suspect){.input = worker->inputs[index],
-                                            .outcome = outcome,
-                                            .history = failures->history.listed.items,
-                                            .history_count = failures->history.listed.count});
+    return failures_report(worker,
+                           &(struct suspect){.input = worker->inputs[index],
+                                             .outcome = outcome,
+                                             .history = failures->history.listed.items,
+                                             .history_count = failures->history.listed.count});
 }
 
 bool failures_check_leak(struct worker *worker, struct bytes input) {
@@ -89,7 +90,7 @@ bool failures_check_leak(struct worker *worker, struct bytes input) {
     if (!exec_run(*checker, &input, 1, (struct exec_request){0}, &outcome, worker->err))
         return false;
     return outcome.ending != RUN_CRASHED ||
-           report(worker, &(struct suspect){.input = input, .outcome = &outcome});
+           failures_report(worker, &(struct suspect){.input = input, .outcome = &outcome});
 }
 
 /* Kept inputs are all checked for leaks; of the other unbalanced ones, a sample. */

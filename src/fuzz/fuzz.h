@@ -14,8 +14,10 @@ struct fuzz_status {
     uint64_t runs, accepted, crashes, hangs;
     uint64_t kept_by[FAMILY_COUNT];
     struct corpus_totals corpus;
-    size_t edges; /* in the target; 0 if that is not known */
-    bool blind;   /* the target gives no coverage */
+    size_t edges;                   /* in the target; 0 if that is not known */
+    bool blind;                     /* the target gives no coverage */
+    const harrier_grammar *grammar; /* the one in use, if any */
+    bool learned, learning;
     struct finding_store *findings;
 };
 
@@ -28,6 +30,7 @@ struct fuzz_options {
     char *const *seeds;             /* files and folders; NULL, or ending in NULL */
     char *const *dictionaries;      /* likewise */
     const struct sync_place *sync;  /* may be NULL */
+    bool learn;                     /* a grammar; not with one given */
     uint64_t seed;
     unsigned jobs;
     size_t max_length; /* 0 for the usual, or the largest seed's if that is more */

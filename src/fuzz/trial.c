@@ -62,6 +62,7 @@ static void sort_outcomes(struct worker *worker, size_t count, struct trial tria
     for (size_t i = 0; i < count; i++) {
         const struct outcome *outcome = &worker->outcomes[i];
         accepted += outcome->ending == RUN_ACCEPTED;
+        worker->rejections += outcome->ending == RUN_REJECTED;
         skipped += outcome->ending == RUN_SKIPPED;
         if ((outcome->feature_count || keep_all) && outcome_is_verdict(outcome) &&
             !outcome->discard && !outcome->exited)

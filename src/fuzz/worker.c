@@ -138,8 +138,9 @@ static bool fill_batch(struct worker *worker) {
     uint64_t round = worker->rounds++;
     if (facts->method == METHOD_BATCH)
         worker->batch.capacity = min_size(BATCH_LIMIT, SHORT_BATCH + round * GROWTH_PER_ROUND);
-    if (mutator->grammar &&
-        (round < FIRST_GENERATED_BATCHES || (worker->campaign->blind && round % 2))) {
+    if (mutator->grammar && (worker->generated_batches < FIRST_GENERATED_BATCHES ||
+                             (worker->campaign->blind && round % 2))) {
+        worker->generated_batches += worker->generated_batches < FIRST_GENERATED_BATCHES;
         mutator_fill_generated(mutator, &worker->batch);
         return true;
     }
@@ -168,6 +169,28 @@ static bool run_first_inputs(struct worker *worker) {
     return run_and_keep(worker, (struct trial){.as_they_are = true});
 }
 
+static bool learn(struct worker *worker) {
+    struct learning *learning = &worker->campaign->learning;
+    struct interner examples = {0};
+    bool ok =
+        !worker->campaign->options.learn || worker->number != 0 || learning_step(worker, &examples);
+    const struct lesson *lesson = learning->newest;
+    if (lesson && lesson->grammar != worker->mutator.grammar) {
+        mutator_use_grammar(&worker->mutator, lesson->grammar);
+        dictionary_add_all(&worker->mutator.dictionary, WORDS_GIVEN, &lesson->words);
+        worker->generated_batches = 0;
+    }
+    vec_each (example, &examples.strings) {
+        if (example->size <= worker->campaign->max_length)
+            batch_add(&worker->batch, *example, NO_LINEAGE);
+        if (batch_is_full(&worker->batch) || example == &vec_last(&examples.strings))
+            ok = ok && run_and_keep(worker, (struct trial){0});
+        if (!ok) break;
+    }
+    interner_free(&examples);
+    return ok;
+}
+
 static bool fuzz(struct worker *worker) {
     worker_catch_up(worker);
     if (!run_seeds(worker) || !run_first_inputs(worker)) return false;
@@ -176,7 +199,8 @@ static bool fuzz(struct worker *worker) {
         if (!facts->edges_hashed && facts->edge_count > worker->campaign->edges)
             worker->campaign->edges = facts->edge_count;
         worker_catch_up(worker);
-        if (!run_imports(worker) || !fill_batch(worker) || !run_and_keep(worker, (struct trial){0}))
+        if (!learn(worker) || !run_imports(worker) || !fill_batch(worker) ||
+            !run_and_keep(worker, (struct trial){0}))
             return false;
         if (!failures_follow_up(worker) || !keep_candidates(worker)) return false;
         batch_clear(&worker->batch);

@@ -44,7 +44,8 @@ struct worker {
     size_t candidate_bytes;
     u32_vec unseen;
     u32_vec untraced; /* parents whose comparisons are yet to be tried */
-    uint64_t runs, compare_runs, rounds;
+    uint64_t runs, rejections, compare_runs, rounds;
+    unsigned generated_batches; /* with the present grammar */
     harrier_error *err;
 };
 
@@ -68,6 +69,7 @@ bool trial_run(struct worker *worker, struct trial trial);
 bool failures_examine(struct worker *worker, size_t count, double seconds);
 /* Does the slower checks that failures_examine put off, since they need the batch. */
 bool failures_follow_up(struct worker *worker);
+bool failures_report(struct worker *worker, const struct suspect *suspect);
 bool failures_check_leak(struct worker *worker, struct bytes input);
 void failures_free(struct failures *failures);
 

@@ -19,7 +19,7 @@ struct settings {
     const char *out, *sync;
     double time;
     uint64_t runs, findings, max_length, seed, jobs;
-    bool json;
+    bool no_learning, json;
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
@@ -39,6 +39,8 @@ static const struct cli_option options[] = {
     {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .least = 1,
      .most = INPUT_LIMIT,
      .help = "Make no longer input (default: 4096, or the largest seed up to 1 MiB)"},
+    {"no-learning", .type = OPTION_FLAG, FIELD(no_learning),
+     .help = "Without -g, do not learn a grammar"},
     {"sync", .value = "DIR", .type = OPTION_TEXT, FIELD(sync),
      .help = "Share inputs with AFL++ through its output folder, or with other Harriers through "
              "redis://HOST:PORT/NAME"},
@@ -69,6 +71,7 @@ static void print_summary(const struct settings *settings, const struct fuzz_sta
     cli_print("%s, from %s inputs in %s/corpus\n", buf_text(&coverage),
               figure_count(status->corpus.stored).text, settings->out);
     buf_free(&coverage);
+    if (status->learned) cli_print("Learned grammar: %s/grammar.bnf\n", settings->out);
     if (findings_count(status->findings))
         cli_print_findings(status->findings);
     else
@@ -111,6 +114,7 @@ static int run(struct cli_call *call) {
         .seeds = settings->seeds.items,
         .dictionaries = settings->dictionaries.items,
         .sync = settings->sync ? &place : NULL,
+        .learn = !grammar && !settings->no_learning,
         .seed = settings->seed,
         .jobs = cli_target_jobs(&target, settings->jobs ? settings->jobs : 1),
         .max_length = settings->max_length,
@@ -136,6 +140,7 @@ const struct cli_command fuzz_command = {
         "on after\n"
         "a crash, hang or leak; each bug becomes one folder in OUT/findings, with a minimised "
         "input.\n"
+        "Without -g it learns a grammar as it goes, and leaves that in OUT/grammar.bnf.\n"
         "\n"
         "Build the target with `harrier cc`. A libFuzzer harness needs no arguments; for any "
         "other\n"

@@ -1,0 +1,178 @@
+#include "fuzz/learning.h"
+
+#include "base/file.h"
+#include "fuzz/worker.h"
+#include "grammar/words.h"
+
+enum {
+    /* The first attempt comes after this many runs, and may take the second number. */
+    FIRST_ATTEMPT_AT = 4000,
+    FIRST_BUDGET = 40000,
+    /* A later one comes when the runs have grown this many times, and takes a part of them. */
+    GROWTH_BETWEEN_ATTEMPTS = 8,
+    RUNS_PER_LEARNING_RUN = 8,
+    LARGEST_BUDGET = 1 << 20,
+    /* Where each run takes a fork, all these counts are so many times smaller. */
+    FORKING_DISCOUNT = 8,
+    MOST_SAMPLES = 400,
+    LONGEST_SAMPLE = 200,
+};
+
+/* A traced run takes far longer than a plain one, so an attempt has a limit in time as well. */
+static const double SHARE_OF_TIME_LEFT = 0.25;
+
+static char *grammar_path(const struct campaign *campaign) {
+    return path_join(campaign->options.out, "grammar.bnf");
+}
+
+/* Takes the grammar. */
+static void publish(struct learning *learning, harrier_grammar *grammar, struct interner words) {
+    struct lesson *lesson = mem_new(1, sizeof *lesson);
+    *lesson = (struct lesson){grammar, words, learning->newest};
+    grammar_list_words(grammar, &lesson->words);
+    learning->newest = lesson;
+}
+
+bool learning_resume(struct campaign *campaign, harrier_error *err) {
+    char *path = grammar_path(campaign);
+    bool found = path_exists(path);
+    harrier_grammar *grammar =
+        found ? grammar_load(&(struct grammar_request){.paths = &path, .path_count = 1}, err)
+              : NULL;
+    free(path);
+    if (grammar) publish(&campaign->learning, grammar, (struct interner){0});
+    if (found && !grammar)
+        error_append(err, "\nMend that file, or remove it to have it learned again.");
+    return grammar || !found;
+}
+
+void learning_free(struct learning *learning) {
+    for (struct lesson *lesson = (struct lesson *)learning->newest, *older; lesson;
+         lesson = older) {
+        older = (struct lesson *)lesson->older;
+        grammar_free(lesson->grammar);
+        interner_free(&lesson->words);
+        free(lesson);
+    }
+}
+
+static int compare_sizes(const void *first, const void *second) {
+    const struct bytes *a = first, *b = second;
+    return a->size != b->size ? (a->size < b->size ? -1 : 1) : memcmp(a->data, b->data, a->size);
+}
+
+/* The accepted inputs that reached new code; if there are many, the shortest. Returns how many
+ * there are in all. */
+static size_t list_samples(const struct worker *worker, bytes_vec *samples) {
+    vec_each (parent, &worker->mutator.schedule.parents) {
+        const struct entry *entry = parent->entry;
+        if (entry->accepted && (entry->new_edges || worker->campaign->blind) &&
+            entry->text.size <= LONGEST_SAMPLE)
+            vec_push(samples, entry->text);
+    }
+    size_t all = samples->count;
+    vec_sort(samples, compare_sizes);
+    samples->count = min_size(all, MOST_SAMPLES);
+    return all;
+}
+
+static bool report_failure(void *context, struct bytes input, const struct outcome *outcome,
+                           harrier_error *err) {
+    struct worker *worker = context;
+    if (failures_report(worker, &(struct suspect){.input = input, .outcome = outcome})) return true;
+    *err = *worker->err;
+    return false;
+}
+
+static uint64_t discounted(const struct worker *worker, uint64_t runs) {
+    return exec_facts(worker->executor)->method == METHOD_BATCH ? runs : runs / FORKING_DISCOUNT;
+}
+
+static struct budget next_budget(const struct worker *worker) {
+    const struct campaign *campaign = worker->campaign;
+    uint64_t runs = max_size(discounted(worker, FIRST_BUDGET),
+                             min_size(worker->runs / RUNS_PER_LEARNING_RUN, LARGEST_BUDGET));
+    uint64_t limit = campaign->options.runs, used = campaign->runs;
+    if (limit) runs = min_size(runs, limit > used ? (limit - used) / 2 : 0);
+    struct deadline deadline = campaign_deadline(campaign);
+    if (deadline.at > 0)
+        deadline = deadline_within(deadline, (deadline.at - clock_now()) * SHARE_OF_TIME_LEFT);
+    return (struct budget){deadline, runs + 1};
+}
+
+static bool adopt(struct worker *worker, struct mined *mined, struct interner *examples) {
+    struct campaign *campaign = worker->campaign;
+    char *path = grammar_path(campaign);
+    bool ok = file_write(path, buf_bytes(&mined->text), worker->err);
+    free(path);
+    publish(&campaign->learning, mined->grammar, mined->words);
+    *examples = mined->inputs;
+    mined->grammar = NULL;
+    mined->words = mined->inputs = (struct interner){0};
+    return ok;
+}
+
+static bool attempt(struct worker *worker, const bytes_vec *samples, struct interner *examples) {
+    struct campaign *campaign = worker->campaign;
+    struct learning *learning = &campaign->learning;
+    struct subject_options options = {
+        .budget = next_budget(worker), .on_failure = report_failure, .context = worker};
+    /* Opened for each attempt, since the verdicts that it remembers would only grow. */
+    struct subject *subject = subject_open(worker->target, options, worker->err);
+    if (!subject) return campaign->stopping;
+    struct mine_request request = {.samples = samples->items,
+                                   .sample_count = samples->count,
+                                   .seed = rng_next(&worker->mutator.rng)};
+    struct mined mined = {0};
+    learning->under_way = true;
+    bool ok = mine(subject, &request, &mined, worker->err);
+    learning->under_way = false;
+    campaign->runs += subject_counts(subject).runs;
+    campaign->accepted += subject_counts(subject).accepted;
+    /* The end of the campaign may have left little of a grammar; an earlier one is better. */
+    bool spoiled = learning->newest && deadline_due(campaign_deadline(campaign));
+    if (ok && mined.grammar && !spoiled) ok = adopt(worker, &mined, examples);
+    mined_free(&mined);
+    subject_close(subject);
+    return ok;
+}
+
+static void advise_rejecting(struct worker *worker) {
+    struct campaign *campaign = worker->campaign;
+    if (campaign->learning.advised) return;
+    campaign->learning.advised = true;
+    notice(campaign->options.notices,
+           "the target has rejected no input, so no grammar can be learned; going on with bytes "
+           "and tokens. %s",
+           exec_facts(worker->executor)->harness
+               ? "Include <harrier/target.h>, and where parsing fails add:\n    if "
+                 "(harrier_reject) harrier_reject();"
+               : "Have it exit with another status than 0 when parsing fails, or use "
+                 "--reject-output.");
+}
+
+bool learning_step(struct worker *worker, struct interner *examples) {
+    struct campaign *campaign = worker->campaign;
+    struct learning *learning = &campaign->learning;
+    if (worker->runs < max_size(learning->next_at, discounted(worker, FIRST_ATTEMPT_AT)))
+        return true;
+    learning->next_at = 2 * worker->runs;
+    if (!worker->rejections) {
+        advise_rejecting(worker);
+        return true;
+    }
+    bytes_vec samples = {0};
+    size_t known = list_samples(worker, &samples);
+    /* With a tenth more to go on, the grammar may be better; with no more, it would be the same. */
+    bool ok = true, worthwhile = !learning->attempted ||
+                                 known > learning->samples_known + learning->samples_known / 10;
+    if (worthwhile) {
+        learning->attempted = true;
+        learning->samples_known = known;
+        learning->next_at =
+            GROWTH_BETWEEN_ATTEMPTS * (worker->runs + discounted(worker, FIRST_BUDGET));
+        ok = attempt(worker, &samples, examples);
+    }
+    vec_free(&samples);
+    return ok;
+}

@@ -129,7 +129,7 @@ def weather_trouble() -> None:
 
 def server_figures() -> dict[str, float]:
     figures = {name: float(value)
-               for name, value in re.findall(r"(\w+):([\d.]+)\s", redis("info", "everything"))}
+               for name, value in re.findall(r"(\w+):(\d+\.?\d*)\s", redis("info", "everything"))}
     return {"CPU ms": 1000 * (figures["used_cpu_sys"] + figures["used_cpu_user"]),
             "bytes in": figures["total_net_input_bytes"],
             "bytes out": figures["total_net_output_bytes"],

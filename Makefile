@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test lint clean configure
+.PHONY: all demo test lint bench clean configure
 
 all: configure
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -27,6 +27,12 @@ lint:
 	@scripts/install-packages packages/*.txt
 	@cmake -S . -B build -DHARRIER_TESTS=ON
 	@scripts/lint
+
+# BENCH_FLAGS='--seeds 1 --entrants harrier:5,libfuzzer:20' is a quick one.
+bench:
+	@scripts/install-packages packages/build.txt packages/test*.txt
+	@$(MAKE) all
+	@HARRIER=$(BUILD)/harrier python3 -B bench/race/race.py $(BENCH_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -175,11 +175,26 @@ typedef VEC(struct pending) pending_vec;
 
 static void push_symbols(const struct draft *draft, const uint32_t *symbols, size_t count,
                          unsigned detours, struct rng *rng, pending_vec *stack) {
-    size_t chosen = count, nonterminals = 0;
-    for (size_t i = 0; i < count && detours; i++)
-        if (!draft_is_terminal(draft, symbols[i]) && rng_one_in(rng, ++nonterminals)) chosen = i;
-    for (size_t i = count; i-- > 0;)
-        vec_push(stack, (struct pending){symbols[i], i == chosen ? detours : 0});
+    size_t first = stack->count, nonterminals = 0;
+    for (size_t i = count; i-- > 0;) {
+        vec_push(stack, (struct pending){symbols[i], 0});
+        nonterminals += !draft_is_terminal(draft, symbols[i]);
+    }
+    while (detours && nonterminals) {
+        struct pending *lucky = &stack->items[first + rng_below(rng, count)];
+        if (!draft_is_terminal(draft, lucky->symbol)) lucky->detours++, detours--;
+    }
+}
+
+/* With many detours to spend, a production that ends the derivation is mostly drawn again. */
+static uint32_t pick_production(const struct draft *draft, const struct symbol_facts *facts,
+                                unsigned detours, struct rng *rng) {
+    for (;; detours /= 2) {
+        uint32_t index = facts->productions.items[rng_below(rng, facts->productions.count)];
+        const struct production *production = &draft->productions.items[index];
+        for (uint32_t at = 0; at < production->length; at++)
+            if (detours < 2 || !draft_is_terminal(draft, production->body[at])) return index;
+    }
 }
 
 void draft_add_words(const struct draft *draft, const uint32_t *symbols, size_t count,
@@ -194,9 +209,8 @@ void draft_add_words(const struct draft *draft, const uint32_t *symbols, size_t 
             continue;
         }
         const struct symbol_facts *facts = &draft->facts.items[next.symbol];
-        uint32_t index = next.detours
-                             ? facts->productions.items[rng_below(rng, facts->productions.count)]
-                             : facts->shortest;
+        uint32_t index =
+            next.detours ? pick_production(draft, facts, next.detours, rng) : facts->shortest;
         const struct production *production = &draft->productions.items[index];
         if (next.detours && production->length == 1 && free_detours)
             free_detours--;
@@ -223,6 +237,20 @@ uint32_t draft_climb(const struct draft *draft, struct mention mention, unsigned
 void draft_climb_to_root(const struct draft *draft, uint32_t symbol, struct surroundings *around) {
     while (symbol != draft->root)
         symbol = draft_climb(draft, draft->facts.items[symbol].context, 0, NULL, around);
+}
+
+void draft_surround(const struct draft *draft, uint32_t symbol, unsigned climbs, unsigned detours,
+                    struct rng *rng, struct surroundings *around) {
+    for (unsigned free_climbs = MOST_FREE_DETOURS; climbs && symbol != draft->root;) {
+        const struct symbol_facts *facts = &draft->facts.items[symbol];
+        struct mention mention = facts->mentions.items[rng_below(rng, facts->mentions.count)];
+        if (draft->productions.items[mention.production].length == 1 && free_climbs)
+            free_climbs--;
+        else
+            climbs--;
+        symbol = draft_climb(draft, mention, detours, rng, around);
+    }
+    draft_climb_to_root(draft, symbol, around);
 }
 
 void surroundings_free(struct surroundings *around) {

@@ -59,8 +59,8 @@ struct draft_state {
 struct draft_state draft_save(const struct draft *draft);
 void draft_restore(struct draft *draft, const struct draft_state *state);
 
-/* Adds words that the symbols derive: the shortest, but for `detours` random choices along one
- * chain. `rng` may be NULL if there are none. */
+/* Adds words that the symbols derive: the shortest, but for `detours` random choices.
+ * `rng` may be NULL if there are none. */
 void draft_add_words(const struct draft *draft, const uint32_t *symbols, size_t count,
                      unsigned detours, struct rng *rng, u32_vec *words);
 
@@ -74,6 +74,9 @@ uint32_t draft_climb(const struct draft *draft, struct mention mention, unsigned
                      struct rng *rng, struct surroundings *around);
 /* Widens `around`, which makes a `symbol`, to a whole sentence in the shortest way. */
 void draft_climb_to_root(const struct draft *draft, uint32_t symbol, struct surroundings *around);
+/* The same by a random way, for the first `climbs` productions. */
+void draft_surround(const struct draft *draft, uint32_t symbol, unsigned climbs, unsigned detours,
+                    struct rng *rng, struct surroundings *around);
 void surroundings_free(struct surroundings *around);
 
 void words_add(u32_vec *words, const uint32_t *more, size_t count);

@@ -3,12 +3,15 @@
 #include "base/hash.h"
 
 enum {
+    MOST_GAPS = 400,  /* that are tried at all */
     MOST_RIVALS = 10, /* gaps whose productions are worked out in full */
     /* Costs, in which a symbol counts for 2. A new nonterminal must pay for itself, and one that
      * is recursive does so at once: it turns a case into a rule. */
     SYMBOL_COST = 2,
     NEW_NONTERMINAL_COST = 3,
-    RECURSION_GAIN = 4
+    RECURSION_GAIN = 4,
+    /* In `a + a ;` it is the operand that grows, though the semicolon would serve as well. */
+    GROWING_MARK_COST = 2
 };
 
 /* The sentence would parse if its words from `start` up to `end` could stand for the symbols from
@@ -26,6 +29,7 @@ struct search {
     struct spans spans; /* of the sentence; every set is one word */
     VEC(struct gap) gaps;
     struct table seen;
+    const u32_vec *sentence;
 };
 
 static uint8_t lowest(uint64_t set) { return (uint8_t)__builtin_ctzll(set); }
@@ -42,6 +46,17 @@ static uint64_t backwards(const struct spans *spans, uint64_t ends, uint32_t sym
     for (size_t start = 0; start < spans->length; start++)
         if (*spans_ends(spans, symbol, start) & ends) starts |= only(start);
     return starts;
+}
+
+static int new_nonterminal_cost(const struct search *search, const struct gap *gap) {
+    const struct draft *draft = search->draft;
+    const uint32_t *body = draft->productions.items[gap->production].body;
+    for (size_t at = gap->from; at < gap->to; at++)
+        if (!draft_is_terminal(draft, body[at]) ||
+            draft->vocabulary->classes.items[body[at]].kind < PIECE_MARK)
+            return NEW_NONTERMINAL_COST;
+    return NEW_NONTERMINAL_COST +
+           (gap->end - gap->start > gap->to - gap->from ? GROWING_MARK_COST : 0);
 }
 
 /* What the gap's production costs if every generalisation passes. */
@@ -70,7 +85,7 @@ static int least_cost(const struct search *search, const struct gap *gap) {
     }
     int plain = costs[gap->start], gaining = recursive[gap->start] - RECURSION_GAIN;
     if (gap->production == NONE) return plain;
-    return NEW_NONTERMINAL_COST + (gaining < plain ? gaining : plain);
+    return new_nonterminal_cost(search, gap) + (gaining < plain ? gaining : plain);
 }
 
 static void add_gap(struct search *search, struct gap gap) {
@@ -90,6 +105,9 @@ static void add_gaps(struct search *search, struct gap gap, uint64_t starts, uin
         gap.start = lowest(starts);
         for (uint64_t later = ends & ~(only(gap.start) * 2 - 1); later; later &= later - 1) {
             gap.end = lowest(later);
+            if (!vocabulary_is_balanced(search->draft->vocabulary,
+                                        search->sentence->items + gap.start, gap.end - gap.start))
+                continue;
             if (is_nonterminal)
                 add_gap(search, (struct gap){symbol, NONE, .start = gap.start, .end = gap.end});
             add_gap(search, gap);
@@ -128,6 +146,7 @@ static void find_gaps(struct search *search) {
             add_inner_gaps(search, outer, *index);
     }
     vec_sort(&search->gaps, most_promising_first);
+    search->gaps.count = min_size(search->gaps.count, MOST_GAPS);
 }
 
 /* Adds the gap's words as the draft's last production, and returns its index. */
@@ -151,6 +170,7 @@ static uint32_t fill_gap(struct search *search, const struct gap *gap) {
 
 /* What the gap's production costs once it is generalised; INT16_MAX if it fails. */
 static int true_cost(struct search *search, const struct gap *gap) {
+    int overhead = gap->production == NONE ? 0 : new_nonterminal_cost(search, gap);
     uint32_t index = fill_gap(search, gap);
     if (!judge_production(search->judge, index, RIGOUR_QUICK)) return INT16_MAX;
     judge_generalise(search->judge, index, RIGOUR_QUICK);
@@ -158,9 +178,8 @@ static int true_cost(struct search *search, const struct gap *gap) {
     int cost = (int)production->length * SYMBOL_COST;
     if (gap->production == NONE) return cost;
     for (uint32_t at = 0; at < production->length; at++)
-        if (production->body[at] == production->head)
-            return cost + NEW_NONTERMINAL_COST - RECURSION_GAIN;
-    return cost + NEW_NONTERMINAL_COST;
+        if (production->body[at] == production->head) return cost + overhead - RECURSION_GAIN;
+    return cost + overhead;
 }
 
 /* Leaves the draft as it was. NULL if no gap can be filled. */
@@ -199,7 +218,7 @@ static bool fill_best_gap(struct search *search) {
 
 void extend_draft(struct judge *judge, const u32_vec *sentence) {
     struct draft *draft = judge->draft;
-    struct search search = {judge, .draft = draft};
+    struct search search = {judge, draft, .sentence = sentence};
     spans_parse(&search.spans, draft, sentence);
     if (!draft->productions.count || sentence->count > LONGEST_BODY || !fill_best_gap(&search)) {
         /* A nonterminal of its own lets the sentence be found inside later ones. */

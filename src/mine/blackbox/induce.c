@@ -5,21 +5,23 @@
 #include "mine/blackbox/reduce.h"
 
 enum {
-    MOST_PRODUCTIONS = 600, /* past this it is learning cases, not rules */
+    MOST_PRODUCTIONS = 400, /* past this it is learning cases, not rules */
     MOST_LESSONS = 200,     /* from one sample, for the same reason */
-    EXPLORATION_ROUNDS = 4,
+    MOST_ATTEMPTS = 6,
+    EXPLORATION_ROUNDS = 6,
     LONGEST_SLOT = 6 /* symbols of a production that exploring replaces at once */
 };
 
-/* Of what is left once the samples are learned. Tokens and refinement need the rest. */
-static const double EXPLORATION_SHARE = 0.7;
+/* Of the budget that is left: for all later attempts, and for one round of exploring. */
+static const double RETRY_SHARE = 0.6, EXPLORATION_SHARE = 0.7;
 
 struct inducer {
     struct draft *draft;
     struct judge judge;
     struct reducer reducer;
     struct spans spans;
-    struct table tried; /* hashes of the sentences that exploring has made */
+    sentence_vec lessons; /* the sentences that productions were made from */
+    struct table tried;   /* hashes of the sentences that exploring has made */
 };
 
 static bool must_stop(const struct inducer *inducer) {
@@ -36,7 +38,7 @@ static u32_vec copy_words(const u32_vec *words) {
 /* Learns from the smallest form of the sentence that the draft lacks, until it lacks none. The
  * forms on the way down are kept, so that the way need not be gone again. */
 static void learn_sentence(struct inducer *inducer, const u32_vec *sentence) {
-    VEC(u32_vec) forms = {0};
+    sentence_vec forms = {0};
     vec_push(&forms, copy_words(sentence));
     for (size_t lessons = 0; forms.count && lessons < MOST_LESSONS && !must_stop(inducer);) {
         if (spans_parse(&inducer->spans, inducer->draft, &vec_last(&forms))) {
@@ -44,16 +46,15 @@ static void learn_sentence(struct inducer *inducer, const u32_vec *sentence) {
             continue;
         }
         u32_vec smaller = copy_words(&vec_last(&forms));
-        if (reduce_once(&inducer->reducer, &smaller)) {
+        if (reduce_once(&inducer->reducer, &smaller, DRAFT_LACKS_IT)) {
             vec_push(&forms, smaller);
             continue;
         }
         if (!must_stop(inducer)) extend_draft(&inducer->judge, &smaller);
-        vec_free(&smaller);
+        vec_push(&inducer->lessons, smaller);
         lessons++;
     }
-    vec_each (form, &forms) vec_free(form);
-    vec_free(&forms);
+    sentence_vec_free(&forms);
 }
 
 /* Exploring: a few samples show each construct in only a few of its places. So put each known
@@ -74,7 +75,8 @@ static void add_phrase(struct survey *survey, const struct draft *draft, const u
                        size_t count) {
     u32_vec words = {0};
     draft_add_words(draft, symbols, count, 0, NULL, &words);
-    intern(&survey->phrases, bytes_at(words.items, words.count * sizeof(uint32_t)));
+    if (words.count > 1 || !vocabulary_class(draft->vocabulary, words.items[0])->unreserved)
+        intern(&survey->phrases, bytes_at(words.items, words.count * sizeof(uint32_t)));
     vec_free(&words);
 }
 
@@ -98,16 +100,20 @@ static void add_slots(struct inducer *inducer, struct survey *survey,
     }
 }
 
-static void try_in_slot(struct inducer *inducer, const struct slot *slot, const u32_vec *words) {
+static void try_sentence(struct inducer *inducer, const u32_vec *sentence) {
     struct vocabulary *vocabulary = inducer->draft->vocabulary;
+    uint64_t hash = hash_bytes(bytes_at(sentence->items, sentence->count * sizeof(uint32_t)));
+    if (sentence->count && !must_stop(inducer) && table_add(&inducer->tried, hash) &&
+        !vocabulary_has_fusion(vocabulary, sentence) &&
+        !spans_parse(&inducer->spans, inducer->draft, sentence) &&
+        vocabulary_accepts(vocabulary, sentence))
+        learn_sentence(inducer, sentence);
+}
+
+static void try_in_slot(struct inducer *inducer, const struct slot *slot, const u32_vec *words) {
     u32_vec sentence = {0};
     surroundings_fill(&slot->around, words, &sentence);
-    uint64_t hash = hash_bytes(bytes_at(sentence.items, sentence.count * sizeof(uint32_t)));
-    if (sentence.count && !must_stop(inducer) && table_add(&inducer->tried, hash) &&
-        !vocabulary_has_fusion(vocabulary, &sentence) &&
-        !spans_parse(&inducer->spans, inducer->draft, &sentence) &&
-        vocabulary_accepts(vocabulary, &sentence))
-        learn_sentence(inducer, &sentence);
+    try_sentence(inducer, &sentence);
     vec_free(&sentence);
 }
 
@@ -127,8 +133,7 @@ static void explore_slot(struct inducer *inducer, const struct survey *survey,
     vec_free(&words);
 }
 
-/* False if it had nothing new to try. */
-static bool explore(struct inducer *inducer) {
+static void explore(struct inducer *inducer) {
     const struct draft *draft = inducer->draft;
     struct survey survey = {0};
     for (uint32_t class = 0; class < draft->root; class ++) add_phrase(&survey, draft, &class, 1);
@@ -137,7 +142,7 @@ static bool explore(struct inducer *inducer) {
         add_phrase(&survey, draft, production->body, production->length);
         add_slots(inducer, &survey, production);
     }
-    size_t tried = inducer->tried.count;
+
     vec_each (slot, &survey.slots) {
         explore_slot(inducer, &survey, slot);
         surroundings_free(&slot->around);
@@ -145,25 +150,97 @@ static bool explore(struct inducer *inducer) {
     }
     vec_free(&survey.slots);
     interner_free(&survey.phrases);
-    return inducer->tried.count > tried;
+}
+
+/* A lesson shows what its production does not: in a<b && c<d, that || might do as well. */
+static void vary_lesson(struct inducer *inducer, size_t index) {
+    const struct vocabulary *vocabulary = inducer->draft->vocabulary;
+    u32_vec variant = copy_words(&inducer->lessons.items[index]);
+    for (size_t at = 0; at < variant.count; at++) {
+        uint32_t original = variant.items[at];
+        vec_each (class, &vocabulary->classes) {
+            variant.items[at] = class->members.items[0];
+            if (!class->unreserved && reducer_knows_neighbours(&inducer->reducer, &variant, at) &&
+                reducer_knows_neighbours(&inducer->reducer, &variant, at + 1))
+                try_sentence(inducer, &variant);
+        }
+        variant.items[at] = original;
+    }
+    vec_free(&variant);
+}
+
+/* A round that brings faults is taken back, and done again with the rejected sentences in mind. */
+static void explore_soundly(struct inducer *inducer, size_t faults) {
+    struct draft *draft = inducer->draft;
+    for (int round = 0; round < EXPLORATION_ROUNDS && !must_stop(inducer); round++) {
+        struct draft_state before = draft_save(draft);
+        size_t lessons = inducer->lessons.count;
+        struct budget budget = subject_narrow(draft->vocabulary->subject, EXPLORATION_SHARE);
+        explore(inducer);
+        for (size_t i = 0; i < lessons; i++) vary_lesson(inducer, i);
+        subject_set_budget(draft->vocabulary->subject, budget);
+        bool learned = inducer->lessons.count > lessons;
+        if (learned && judge_audit(&inducer->judge) > 2 * faults) {
+            draft_restore(draft, &before);
+            table_clear(&inducer->tried);
+            judge_start_over(&inducer->judge);
+        }
+        free(before.productions);
+        if (!learned) break;
+    }
+}
+
+static void inducer_free(struct inducer *inducer) {
+    judge_free(&inducer->judge);
+    reducer_free(&inducer->reducer);
+    spans_free(&inducer->spans);
+    table_free(&inducer->tried);
+    sentence_vec_free(&inducer->lessons);
+}
+
+/* Returns the number of faults that an audit finds, or SIZE_MAX if the budget ended first. */
+static size_t learn_samples(struct inducer *inducer) {
+    const struct vocabulary *vocabulary = inducer->draft->vocabulary;
+    vec_each (sentence, &vocabulary->sentences) {
+        if (sentence->count <= LONGEST_SENTENCE) learn_sentence(inducer, sentence);
+    }
+    if (!inducer->draft->productions.count)
+        extend_draft(&inducer->judge, &vocabulary->sentences.items[0]);
+    size_t faults = judge_audit(&inducer->judge);
+    return subject_spent(vocabulary->subject) ? SIZE_MAX : faults;
+}
+
+/* Starting again costs few queries, since most answers are remembered. */
+static size_t learn_samples_soundly(struct inducer *inducer) {
+    struct draft *draft = inducer->draft;
+    struct draft_state blank = draft_save(draft), best = {0};
+    struct budget budget = {0};
+    size_t fewest = SIZE_MAX;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && fewest && (!attempt || !must_stop(inducer));
+         attempt++) {
+        draft_restore(draft, &blank);
+        judge_start_over(&inducer->judge);
+        size_t faults = learn_samples(inducer);
+        if (!attempt) budget = subject_narrow(draft->vocabulary->subject, RETRY_SHARE);
+        if (attempt && faults >= fewest) continue;
+        free(best.productions);
+        best = draft_save(draft);
+        fewest = faults;
+    }
+    subject_set_budget(draft->vocabulary->subject, budget);
+    draft_restore(draft, &best);
+    judge_start_over(&inducer->judge);
+    free(best.productions);
+    free(blank.productions);
+    return fewest;
 }
 
 void induce_draft(struct draft *draft, uint64_t seed) {
-    struct vocabulary *vocabulary = draft->vocabulary;
-    struct inducer inducer = {draft, .judge = {draft, .seed = seed}};
+    if (!draft->vocabulary->sentences.count) return;
+
+    struct inducer inducer = {draft, .judge = {draft, &inducer.reducer, .seed = seed}};
     reducer_init(&inducer.reducer, draft);
-    vec_each (sentence, &vocabulary->sentences) {
-        if (sentence->count <= LONGEST_SENTENCE) learn_sentence(&inducer, sentence);
-    }
-    if (!draft->productions.count && vocabulary->sentences.count)
-        extend_draft(&inducer.judge, &vocabulary->sentences.items[0]);
-
-    struct budget budget = subject_narrow(vocabulary->subject, EXPLORATION_SHARE);
-    for (int round = 0; round < EXPLORATION_ROUNDS && explore(&inducer); round++) continue;
-    subject_set_budget(vocabulary->subject, budget);
-
-    judge_free(&inducer.judge);
-    reducer_free(&inducer.reducer);
-    spans_free(&inducer.spans);
-    table_free(&inducer.tried);
+    size_t faults = learn_samples_soundly(&inducer);
+    if (faults != SIZE_MAX) explore_soundly(&inducer, faults);
+    inducer_free(&inducer);
 }

@@ -13,12 +13,17 @@ enum {
 /* Valid inside a string or a comment, and hardly anywhere else. */
 static const char JUNK[] = " q ) = ( q ";
 
+/* The last two find the values of settings and headers. */
 static const struct comment_style COMMENT_STYLES[] = {
-    {"/*", "*/"}, {"(*", "*)"}, {"<!--", "-->"}, {"//", ""},
-    {"--", ""},   {"#", ""},    {";", ""},       {"%", ""},
+    {"/*", "*/"}, {"(*", "*)"}, {"<!--", "-->"}, {"//", ""}, {"--", ""},
+    {"#", ""},    {";", ""},    {"%", ""},       {"=", ""},  {":", ""},
 };
 
 bool is_word_byte(uint8_t byte) { return isalnum(byte) || byte == '_' || byte >= 0x80; }
+
+unsigned sort_of_byte(uint8_t byte) {
+    return isdigit(byte) ? 1 : islower(byte) ? 2 : isupper(byte) ? 4 : 8;
+}
 
 bool is_operator_byte(uint8_t byte) { return ispunct(byte) && !strchr("()[]{},;\"'`_", byte); }
 
@@ -70,10 +75,18 @@ static size_t run_length(struct bytes rest, bool (*belongs)(uint8_t)) {
     return length;
 }
 
-static size_t quoted_length(struct bytes rest) {
+static size_t word_length(struct bytes rest, bool by_sort) {
+    size_t length = 0;
+    while (length < rest.size && is_word_byte(rest.data[length]) &&
+           (!by_sort || sort_of_byte(rest.data[length]) == sort_of_byte(rest.data[0])))
+        length++;
+    return length;
+}
+
+static size_t quoted_length(struct bytes rest, bool has_escapes) {
     for (size_t at = 1; at < rest.size && rest.data[at] != '\n'; at++) {
         if (rest.data[at] == rest.data[0]) return at + 1;
-        at += rest.data[at] == '\\';
+        at += has_escapes && rest.data[at] == '\\';
     }
     return 0;
 }
@@ -88,15 +101,22 @@ static size_t comment_length(struct bytes rest, struct comment_style style) {
 
 static size_t first_piece(const struct pieces *pieces, struct bytes rest, enum piece_kind *kind) {
     size_t length;
-    *kind = PIECE_COMMENT;
-    vec_each (style, &pieces->comments)
+    vec_each (style, &pieces->comments) {
+        *kind = *style->close ? PIECE_COMMENT : PIECE_LINE;
         if ((length = comment_length(rest, *style))) return length;
+    }
+    *kind = PIECE_ESCAPE;
+    if (pieces->has_escapes['%'] && rest.size > 2 && rest.data[0] == '%' &&
+        isxdigit(rest.data[1]) && isxdigit(rest.data[2]))
+        return 3;
     *kind = PIECE_QUOTED;
-    if (pieces->is_quote[rest.data[0]] && (length = quoted_length(rest))) return length;
+    if (pieces->is_quote[rest.data[0]] &&
+        (length = quoted_length(rest, pieces->has_escapes[rest.data[0]])))
+        return length;
     *kind = PIECE_BLANK;
     if ((length = run_length(rest, is_blank_byte))) return length;
     *kind = isdigit(rest.data[0]) ? PIECE_NUMBER : PIECE_WORD;
-    if ((length = run_length(rest, is_word_byte))) return length;
+    if ((length = word_length(rest, pieces->by_sort))) return length;
     *kind = rest.data[0] == '\n' || rest.data[0] == '\r' ? PIECE_NEWLINE : PIECE_MARK;
     return bytes_starts_with(rest, bytes_of("\r\n")) ? 2 : 1;
 }
@@ -113,9 +133,10 @@ static void cut_all(struct pieces *pieces) {
     }
 }
 
-/* Whether junk may follow `open` in at least `least` of the places where a piece begins with it. */
-static bool opens_free_text(struct pieces *pieces, enum piece_kind kind, const char *open,
-                            double least) {
+/* Of the places where a piece of that kind begins with `open`, the share at which `text` may follow
+ * that; -1 if there are none. */
+static double share_accepting(struct pieces *pieces, enum piece_kind kind, const char *open,
+                              const char *text) {
     cut_all(pieces);
     size_t places = 0, seen = 0, tried = 0, accepted = 0;
     vec_each (piece, &pieces->all) {
@@ -126,24 +147,31 @@ static bool opens_free_text(struct pieces *pieces, enum piece_kind kind, const c
         if (seen++ % (places / CONFIRMATIONS + 1)) continue;
         struct piece opening = {bytes_slice(piece->text, 0, strlen(open)), kind, piece->sample};
         tried++;
-        accepted += piece_followable(pieces, &opening, bytes_of(JUNK));
+        accepted += piece_followable(pieces, &opening, bytes_of(text));
     }
-    return tried && (double)accepted >= least * (double)tried;
+    return tried ? (double)accepted / (double)tried : -1;
 }
 
 static void find_free_text(struct pieces *pieces) {
     static const char *const quotes[] = {"\"", "'", "`"};
     for (size_t i = 0; i < COUNT_OF(quotes); i++) {
         bool *is_quote = &pieces->is_quote[(uint8_t)quotes[i][0]];
-        *is_quote = true;
+        *is_quote = pieces->has_escapes[(uint8_t)quotes[i][0]] = true;
         /* Some strings may be of a stricter kind, as a version number is. */
-        *is_quote = opens_free_text(pieces, PIECE_QUOTED, quotes[i], 0.5);
+        *is_quote = share_accepting(pieces, PIECE_QUOTED, quotes[i], JUNK) >= 0.5;
+        const char escaped[] = {'\\', quotes[i][0], 0};
+        pieces->has_escapes[(uint8_t)quotes[i][0]] =
+            share_accepting(pieces, PIECE_QUOTED, quotes[i], escaped) >= 0.5;
     }
     for (size_t i = 0; i < COUNT_OF(COMMENT_STYLES); i++) {
         vec_push(&pieces->comments, COMMENT_STYLES[i]);
-        if (!opens_free_text(pieces, PIECE_COMMENT, COMMENT_STYLES[i].open, 1))
+        enum piece_kind kind = *COMMENT_STYLES[i].close ? PIECE_COMMENT : PIECE_LINE;
+        if (share_accepting(pieces, kind, COMMENT_STYLES[i].open, JUNK) < 1)
             pieces->comments.count--;
     }
+    /* In 7%21 it is an operator, and then a single digit may follow. */
+    pieces->has_escapes['%'] = true;
+    pieces->has_escapes['%'] = share_accepting(pieces, PIECE_ESCAPE, "%", "1%") == 0;
     cut_all(pieces);
 }
 
@@ -210,7 +238,9 @@ void pieces_cut(struct pieces *pieces, struct subject *subject, const struct byt
     *pieces = (struct pieces){subject, samples, .sample_count = count};
     find_free_text(pieces);
     pieces->spaced = is_spaced(pieces);
-    if (pieces->spaced) join_tokens(pieces);
+    /* Without spaces there is no lexer to speak of, and each place has its own sort of word. */
+    pieces->by_sort = !pieces->spaced;
+    (pieces->spaced ? join_tokens : cut_all)(pieces);
 }
 
 void pieces_free(struct pieces *pieces) {

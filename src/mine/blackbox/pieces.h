@@ -8,10 +8,12 @@ enum piece_kind {
     PIECE_WORD,
     PIECE_NUMBER,
     PIECE_QUOTED,
-    PIECE_MARK, /* punctuation */
+    PIECE_ESCAPE, /* %2F */
+    PIECE_MARK,   /* punctuation */
     PIECE_BLANK,
     PIECE_NEWLINE,
-    PIECE_COMMENT
+    PIECE_COMMENT, /* free text between two marks */
+    PIECE_LINE     /* free text from a mark to the end of the line */
 };
 
 struct piece {
@@ -30,8 +32,9 @@ struct pieces {
     size_t sample_count;
     VEC(struct piece) all; /* of one sample after another */
     VEC(struct comment_style) comments;
-    bool is_quote[256];
-    bool spaced; /* a space may be put between most tokens */
+    bool is_quote[256], has_escapes[256]; /* by the quote, or % */
+    bool by_sort;                         /* words are cut where their sort of byte changes */
+    bool spaced;                          /* a space may be put between most tokens */
     struct buf edited;
 };
 
@@ -49,9 +52,12 @@ const struct piece *piece_beside(const struct pieces *pieces, const struct piece
 /* Equal for pieces whose neighbours look alike. */
 uint64_t piece_setting(const struct pieces *pieces, const struct piece *piece);
 
+static inline bool kind_is_free_text(enum piece_kind kind) { return kind >= PIECE_COMMENT; }
 static inline bool piece_is_space(const struct piece *piece) {
     return piece->kind == PIECE_BLANK || piece->kind == PIECE_NEWLINE;
 }
 bool is_word_byte(uint8_t byte);
+/* A bit for each of digits, small letters, capitals and the rest. */
+unsigned sort_of_byte(uint8_t byte);
 /* Punctuation that may join its neighbours in a token: not brackets, quotes or separators. */
 bool is_operator_byte(uint8_t byte);

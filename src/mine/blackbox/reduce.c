@@ -19,48 +19,46 @@ static void note_neighbours(struct reducer *reducer, const u32_vec *words) {
         table_add(&reducer->neighbours, pair_at(reducer, words, at));
 }
 
-static bool has_strange_neighbours(const struct reducer *reducer, const u32_vec *words, size_t at) {
-    return table_get(&reducer->neighbours, pair_at(reducer, words, at)) == NONE;
-}
-
-/* False if some sample does not pair its brackets, which are then ordinary words. */
-static bool brackets_pair(const struct reducer *reducer) {
-    vec_each (sentence, &reducer->draft->vocabulary->sentences) {
-        long depth = 0;
-        for (size_t at = 0; at < sentence->count && depth >= 0; at++)
-            depth += reducer->nesting[class_at(reducer, sentence, at)];
-        if (depth) return false;
-    }
-    return true;
+bool reducer_knows_neighbours(const struct reducer *reducer, const u32_vec *words, size_t at) {
+    return table_get(&reducer->neighbours, pair_at(reducer, words, at)) != NONE;
 }
 
 void reducer_init(struct reducer *reducer, struct draft *draft) {
-    const struct vocabulary *vocabulary = draft->vocabulary;
-    *reducer = (struct reducer){draft, .nesting = mem_new(vocabulary->classes.count, 1)};
-    for (size_t i = 0; i < vocabulary->classes.count; i++) {
-        struct bytes text =
-            vocabulary_text(vocabulary, vocabulary->classes.items[i].members.items[0]);
-        if (text.size == 1 && text.data[0])
-            reducer->nesting[i] =
-                (int8_t)(!!strchr("([{", text.data[0]) - !!strchr(")]}", text.data[0]));
-    }
-    if (!brackets_pair(reducer)) memset(reducer->nesting, 0, vocabulary->classes.count);
-    vec_each (sentence, &vocabulary->sentences) note_neighbours(reducer, sentence);
+    *reducer = (struct reducer){.draft = draft};
+    vec_each (sentence, &draft->vocabulary->sentences) note_neighbours(reducer, sentence);
 }
 
 void reducer_free(struct reducer *reducer) {
     table_free(&reducer->neighbours);
     spans_free(&reducer->spans);
     vec_free(&reducer->candidate);
-    free(reducer->nesting);
 }
 
 /* One pass over a sentence. */
 struct pass {
     struct reducer *reducer;
     u32_vec *sentence;
+    enum disagreement kept;
     bool daring; /* also try cuts that put words side by side for the first time */
 };
+
+static bool draft_lacks(struct reducer *reducer, const u32_vec *sentence) {
+    struct vocabulary *vocabulary = reducer->draft->vocabulary;
+    /* Parsing is the cheaper test of a short sentence, and asking of a long one. */
+    bool is_short = sentence->count <= MEDIUM_SENTENCE;
+    if (vocabulary_has_fusion(vocabulary, sentence) ||
+        (is_short && spans_parse(&reducer->spans, reducer->draft, sentence)) ||
+        !vocabulary_accepts(vocabulary, sentence) ||
+        (!is_short && spans_parse(&reducer->spans, reducer->draft, sentence)))
+        return false;
+    note_neighbours(reducer, sentence);
+    return true;
+}
+
+static bool subject_rejects(struct reducer *reducer, const u32_vec *sentence) {
+    return spans_parse(&reducer->spans, reducer->draft, sentence) &&
+           !vocabulary_accepts_somehow(reducer->draft->vocabulary, sentence);
+}
 
 static bool try_cut(const struct pass *pass, size_t start, size_t end, const uint32_t *filler,
                     size_t count) {
@@ -73,18 +71,11 @@ static bool try_cut(const struct pass *pass, size_t start, size_t end, const uin
     words_add(candidate, sentence->items, start);
     words_add(candidate, filler, count);
     words_add(candidate, sentence->items + end, sentence->count - end);
-    if (!pass->daring && (has_strange_neighbours(reducer, candidate, start) ||
-                          has_strange_neighbours(reducer, candidate, start + count)))
+    if (!pass->daring && (!reducer_knows_neighbours(reducer, candidate, start) ||
+                          !reducer_knows_neighbours(reducer, candidate, start + count)))
         return false;
-    struct vocabulary *vocabulary = reducer->draft->vocabulary;
-    /* Parsing is the cheaper test of a short sentence, and asking of a long one. */
-    bool is_short = candidate->count <= MEDIUM_SENTENCE;
-    if (vocabulary_has_fusion(vocabulary, candidate) ||
-        (is_short && spans_parse(&reducer->spans, reducer->draft, candidate)) ||
-        !vocabulary_accepts(vocabulary, candidate) ||
-        (!is_short && spans_parse(&reducer->spans, reducer->draft, candidate)))
+    if (!(pass->kept == DRAFT_LACKS_IT ? draft_lacks : subject_rejects)(reducer, candidate))
         return false;
-    note_neighbours(reducer, candidate);
     sentence->count = 0;
     words_add(sentence, candidate->items, candidate->count);
     return true;
@@ -95,7 +86,8 @@ static u32_vec balanced_ends(const struct pass *pass, size_t start) {
     u32_vec ends = {0};
     long depth = 0;
     for (size_t at = start; at < pass->sentence->count; at++) {
-        depth += pass->reducer->nesting[class_at(pass->reducer, pass->sentence, at)];
+        depth +=
+            vocabulary_class(pass->reducer->draft->vocabulary, pass->sentence->items[at])->nesting;
         if (depth < 0) break;
         if (!depth) vec_push(&ends, (uint32_t)at + 1);
     }
@@ -131,7 +123,9 @@ static bool try_shortest_of(const struct pass *pass, size_t start, size_t end, u
         return false;
     u32_vec filler = {0};
     draft_add_words(draft, &symbol, 1, 0, NULL, &filler);
-    bool done = try_cut(pass, start, end, filler.items, filler.count);
+    bool misleads =
+        filler.count == 1 && vocabulary_class(draft->vocabulary, filler.items[0])->unreserved;
+    bool done = !misleads && try_cut(pass, start, end, filler.items, filler.count);
     vec_free(&filler);
     return done;
 }
@@ -188,8 +182,12 @@ static bool shorten_known_phrases(const struct pass *pass) {
     return removed;
 }
 
-bool reduce_once(struct reducer *reducer, u32_vec *sentence) {
-    struct pass careful = {reducer, sentence, false}, daring = {reducer, sentence, true};
+bool reduce_once(struct reducer *reducer, u32_vec *sentence, enum disagreement kept) {
+    struct pass careful = {reducer, sentence, kept, false},
+                daring = {reducer, sentence, kept, true};
+    if (kept == SUBJECT_REJECTS_IT)
+        return shorten_known_phrases(&daring) || sweep(&daring, try_deleting) ||
+               sweep(&careful, try_any_symbol) || sweep(&careful, try_hoisting);
     return shorten_known_phrases(&daring) || sweep(&careful, try_extracting) ||
            sweep(&careful, try_deleting) || sweep(&careful, try_any_symbol) ||
            sweep(&careful, try_hoisting) ||

@@ -1,4 +1,4 @@
-/* Cuts a valid sentence that the draft lacks down to one that shows a single new thing. */
+/* Cuts a sentence on which the draft and the subject disagree down to the least that shows it. */
 #pragma once
 
 #include "mine/blackbox/spans.h"
@@ -6,7 +6,6 @@
 struct reducer {
     struct draft *draft;
     struct table neighbours; /* pairs of classes seen side by side in accepted sentences */
-    int8_t *nesting;         /* for each class: 1 if it opens a bracket, -1 if it closes one */
     struct spans spans;
     u32_vec candidate;
 };
@@ -14,5 +13,10 @@ struct reducer {
 void reducer_init(struct reducer *reducer, struct draft *draft);
 void reducer_free(struct reducer *reducer);
 
-/* Makes `sentence` shorter, keeping it accepted and outside the draft. False if it cannot. */
-bool reduce_once(struct reducer *reducer, u32_vec *sentence);
+/* Whether the words on either side of position `at` have been seen side by side. */
+bool reducer_knows_neighbours(const struct reducer *reducer, const u32_vec *words, size_t at);
+
+enum disagreement { DRAFT_LACKS_IT, SUBJECT_REJECTS_IT };
+
+/* Makes `sentence` shorter, and keeps the disagreement. False if it cannot. */
+bool reduce_once(struct reducer *reducer, u32_vec *sentence, enum disagreement kept);

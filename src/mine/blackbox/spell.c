@@ -5,8 +5,7 @@
 #include "mine/polish/expression.h"
 #include "mine/polish/token.h"
 
-/* Each context multiplies a token's queries. A string's quotes keep it apart without them. */
-enum { MOST_CONTEXTS = 4, MOST_QUOTED_CONTEXTS = 2 };
+enum { MOST_CONTEXTS = 24, CONTEXT_DRAWS = 100, CONTEXT_CLIMBS = 3 };
 
 /* How the words of a symbol may begin, as a set. */
 enum { STARTS_WORD = 1, STARTS_NUMBER = 2, STARTS_OPERATOR = 4, STARTS_OTHER = 8 };
@@ -19,6 +18,7 @@ struct writer {
     struct expressions pool;
     VEC(struct symbol) rules; /* the draft's symbols, and then those of the layout */
     struct interner names;
+    bytes_vec keywords;
     uint8_t *starts, *followers; /* for each of the draft's symbols */
     uint32_t optional_layout, needed_layout, prudent_layout;
 };
@@ -155,7 +155,7 @@ static uint32_t layout_after(const struct writer *writer, const struct productio
     if (!class->loose) return EMPTY;
     uint8_t followers = followers_at(writer, production, at);
     uint8_t fusing = fusing_starts(writer->vocabulary, class);
-    if (class->kind == PIECE_WORD && followers == STARTS_WORD && class->members.count > 1)
+    if (class->kind == PIECE_WORD && followers == STARTS_WORD && !class->closed)
         return writer->needed_layout;
     return class->needs_gap || (followers & fusing) ? writer->prudent_layout
                                                     : writer->optional_layout;
@@ -163,78 +163,131 @@ static uint32_t layout_after(const struct writer *writer, const struct productio
 
 /* Tokens */
 
-static struct byte_class foreign_bytes(const struct vocabulary *vocabulary, enum piece_kind kind) {
-    struct byte_class foreign = kind == PIECE_COMMENT ? (struct byte_class){0} : vocabulary->blanks;
-    class_add(&foreign, '\n');
-    class_add(&foreign, '\r');
-    for (uint32_t word = 0; word < vocabulary->words.strings.count && kind != PIECE_COMMENT;
-         word++) {
-        uint8_t first = vocabulary_text(vocabulary, word).data[0];
-        enum piece_kind other = vocabulary_class(vocabulary, word)->kind;
-        if (other > PIECE_NUMBER && !is_word_byte(first)) class_add(&foreign, first);
+/* Whether a mark, with spaces around it, may stand beside a word of the class. If it may not, the
+ * word cannot be mistaken for two when it has the mark in it, as Lisp's words do. */
+static bool may_stand_beside(const struct vocabulary *vocabulary,
+                             const struct token_request *request, struct bytes mark) {
+    struct buf text = {0};
+    bool accepted = false;
+    for (unsigned sides = 1; sides < 4 && !accepted; sides++) {
+        accepted = true;
+        for (size_t i = 0; i < request->context_count && accepted; i++) {
+            buf_set(&text, request->contexts[i].prefix);
+            if (sides & 1) buf_add(&text, request->examples[0]), buf_add_byte(&text, ' ');
+            buf_add(&text, mark);
+            if (sides & 2) buf_add_byte(&text, ' '), buf_add(&text, request->examples[0]);
+            buf_add(&text, request->contexts[i].suffix);
+            accepted = subject_accepts(vocabulary->subject, buf_bytes(&text));
+        }
     }
-    vec_each (style, &vocabulary->comments) class_add(&foreign, (uint8_t)style->open[0]);
-    return foreign;
+    buf_free(&text);
+    return accepted;
 }
 
-static struct token_context context_at(const struct draft *draft, struct mention mention,
-                                       struct arena *arena) {
-    struct surroundings around = {0};
-    draft_climb_to_root(draft, draft_climb(draft, mention, 0, NULL, &around), &around);
-    uint32_t class = draft->productions.items[mention.production].body[mention.position];
-    struct buf prefix = {0}, suffix = {0};
-    vocabulary_spell(draft->vocabulary, around.before.items, around.before.count, &prefix);
-    if (draft->vocabulary->classes.items[class].loose) buf_add_byte(&suffix, ' ');
-    vocabulary_spell(draft->vocabulary, around.after.items, around.after.count, &suffix);
-    struct token_context context = {arena_bytes(arena, buf_bytes(&prefix)),
-                                    arena_bytes(arena, buf_bytes(&suffix))};
-    buf_free(&prefix);
-    buf_free(&suffix);
-    surroundings_free(&around);
-    return context;
+static void add_other_sort(struct token_request *request, uint8_t example) {
+    if (sort_of_byte(example) == sort_of_byte(request->examples[0].data[0])) return;
+    for (uint8_t byte = 0; byte < 0x80; byte++)
+        if (is_word_byte(byte) && sort_of_byte(byte) == sort_of_byte(example))
+            class_add(&request->foreign, byte);
 }
 
-/* Punctuation is what it is, unless it marks a word, as in $name. */
-static bool may_widen(const struct vocabulary *vocabulary, const struct word_class *class) {
-    if (class->kind != PIECE_MARK) return class->kind != PIECE_NEWLINE;
-    struct bytes text = vocabulary_text(vocabulary, class->members.items[0]);
-    return class->members.count > 1 && is_word_byte(text.data[text.size - 1]);
+static void find_foreign_bytes(const struct vocabulary *vocabulary, const struct word_class *class,
+                               struct token_request *request) {
+    class_add(&request->foreign, '\n');
+    class_add(&request->foreign, '\r');
+    if (class->kind == PIECE_QUOTED || kind_is_free_text(class->kind)) return;
+    for (unsigned byte = 0; byte <= ' '; byte++)
+        if (class_has(&vocabulary->blanks, byte)) class_add(&request->foreign, byte);
+    vec_each (style, &vocabulary->comments) class_add(&request->foreign, (uint8_t)style->open[0]);
+    for (uint32_t word = 0; word < vocabulary->words.strings.count; word++) {
+        struct bytes text = vocabulary_text(vocabulary, word);
+        const struct word_class *other = vocabulary_class(vocabulary, word);
+        if (vocabulary->by_sort && other->kind <= PIECE_NUMBER && !other->closed)
+            add_other_sort(request, text.data[0]);
+        if (other->kind <= PIECE_NUMBER || class_has(&request->foreign, text.data[0])) continue;
+        if (!class->loose || other->kind != PIECE_MARK || !is_operator_byte(text.data[0]) ||
+            may_stand_beside(vocabulary, request, text))
+            class_add(&request->foreign, text.data[0]);
+    }
+}
+
+/* Distinct short sentences around the class, the shortest first. Returns how many. */
+static size_t draw_contexts(const struct draft *draft, uint32_t class, struct interner *texts,
+                            struct token_context *contexts) {
+    struct rng rng = rng_from(0, class);
+    struct buf text = {0};
+    size_t count = 0;
+    for (unsigned draw = 0; draw < CONTEXT_DRAWS && count < MOST_CONTEXTS; draw++) {
+        struct surroundings around = {0};
+        draft_surround(draft, class, (draw * CONTEXT_CLIMBS + CONTEXT_DRAWS - 1) / CONTEXT_DRAWS, 0,
+                       &rng, &around);
+        text.size = 0;
+        vocabulary_spell(draft->vocabulary, around.before.items, around.before.count, &text);
+        size_t start = text.size;
+        buf_add(&text, vocabulary_text(draft->vocabulary,
+                                       draft->vocabulary->classes.items[class].members.items[0]));
+        size_t end = text.size, known = texts->strings.count;
+        if (draft->vocabulary->classes.items[class].loose) buf_add_byte(&text, ' ');
+        vocabulary_spell(draft->vocabulary, around.after.items, around.after.count, &text);
+        surroundings_free(&around);
+        bool usable = !draw || subject_accepts(draft->vocabulary->subject, buf_bytes(&text));
+        /* One sentence may be two contexts, so the place is a part of the key. */
+        buf_add(&text, bytes_at(&start, sizeof start));
+        if (!usable || intern(texts, buf_bytes(&text)) < known) continue;
+        struct bytes kept = vec_last(&texts->strings);
+        contexts[count++] = (struct token_context){
+            bytes_slice(kept, 0, start), bytes_slice(kept, end, kept.size - sizeof start)};
+    }
+    buf_free(&text);
+    return count;
 }
 
 static void widen_class(struct writer *writer, uint32_t index) {
     const struct vocabulary *vocabulary = writer->vocabulary;
     const struct word_class *class = &vocabulary->classes.items[index];
-    const struct symbol_facts *facts = &writer->draft->facts.items[index];
-    struct arena arena = {0};
+    struct interner texts = {0};
     struct token_context contexts[MOST_CONTEXTS];
-    size_t count = min_size(facts->mentions.count,
-                            class->kind == PIECE_QUOTED ? MOST_QUOTED_CONTEXTS : MOST_CONTEXTS);
-    for (size_t i = 0; i < count; i++)
-        contexts[i] = context_at(writer->draft,
-                                 facts->mentions.items[i * facts->mentions.count / count], &arena);
+    size_t count = draw_contexts(writer->draft, index, &texts, contexts);
     bytes_vec examples = {0};
     vec_each (word, &class->members) vec_push(&examples, vocabulary_text(vocabulary, *word));
     struct token_request request = {contexts,
                                     count,
                                     examples.items,
                                     examples.count,
-                                    foreign_bytes(vocabulary, class->kind),
-                                    writer->printable};
+                                    writer->keywords.items,
+                                    writer->keywords.count,
+                                    .closed = class->closed,
+
+                                    .printable = writer->printable};
+    find_foreign_bytes(vocabulary, class, &request);
     token_widen(vocabulary->subject, &request, writer->builder, writer->rules.items[index]);
     vec_free(&examples);
-    arena_free(&arena);
+    interner_free(&texts);
+}
+
+static uint32_t escape_expression(struct expressions *pool) {
+    struct byte_class digits = {0};
+    for (unsigned byte = 0; byte < 0x80; byte++)
+        if (isxdigit((int)byte)) class_add(&digits, byte);
+    uint32_t digit = expression_class(pool, &digits);
+    return expression_sequence(pool,
+                               (uint32_t[]){expression_text(pool, bytes_of("%")), digit, digit}, 3);
 }
 
 static void define_class(struct writer *writer, uint32_t index) {
     const struct word_class *class = &writer->vocabulary->classes.items[index];
-    if (writer->draft->facts.items[index].mentions.count && may_widen(writer->vocabulary, class)) {
+    struct symbol rule = writer->rules.items[index];
+    bool fixed = class->kind == PIECE_NEWLINE || (class->kind == PIECE_MARK && class->closed);
+    if (class->kind == PIECE_ESCAPE) {
+        add_alternatives(writer, rule, escape_expression(&writer->pool), 1);
+    } else if (!fixed && writer->draft->facts.items[index].mentions.count) {
         widen_class(writer, index);
-        return;
-    }
-    vec_each (word, &class->members) {
-        add_alternatives(writer, writer->rules.items[index],
-                         expression_text(&writer->pool, vocabulary_text(writer->vocabulary, *word)),
-                         1);
+    } else {
+        vec_each (word, &class->members) {
+            add_alternatives(
+                writer, rule,
+                expression_text(&writer->pool, vocabulary_text(writer->vocabulary, *word)), 1);
+        }
     }
 }
 
@@ -242,15 +295,11 @@ static void define_class(struct writer *writer, uint32_t index) {
 
 static void name_symbols(struct writer *writer) {
     static const char *const names[] = {
-        [PIECE_WORD] = "word",     [PIECE_NUMBER] = "number",   [PIECE_QUOTED] = "string",
-        [PIECE_MARK] = "sign",     [PIECE_NEWLINE] = "newline", [PIECE_BLANK] = "blank",
-        [PIECE_COMMENT] = "remark"};
+        [PIECE_WORD] = "word",      [PIECE_NUMBER] = "number",   [PIECE_QUOTED] = "string",
+        [PIECE_MARK] = "marked",    [PIECE_NEWLINE] = "newline", [PIECE_BLANK] = "blank",
+        [PIECE_COMMENT] = "remark", [PIECE_LINE] = "text",       [PIECE_ESCAPE] = "escape"};
     vec_each (class, &writer->vocabulary->classes) {
-        /* Most lone words and signs are inlined, so they leave the plain names to the others. */
-        bool lone = class->members.count == 1 && class->kind != PIECE_QUOTED;
-        char *name = mem_format("%s%s", lone ? "some_" : "", names[class->kind]);
-        vec_push(&writer->rules, new_rule(writer, name));
-        free(name);
+        vec_push(&writer->rules, new_rule(writer, class->closed ? "keyword" : names[class->kind]));
     }
     vec_push(&writer->rules, new_rule(writer, "phrase"));
     struct symbol owner = vec_last(&writer->rules);
@@ -291,6 +340,9 @@ harrier_grammar *spell_draft(const struct draft *draft, bool printable, harrier_
     expressions_init(&writer.pool);
     name_symbols(&writer);
     define_layout(&writer);
+    for (uint32_t word = 0; word < draft->vocabulary->class_of.count; word++)
+        if (vocabulary_class(draft->vocabulary, word)->closed)
+            vec_push(&writer.keywords, vocabulary_text(draft->vocabulary, word));
     find_followers(&writer);
     struct finish_options options = {.start = define_start(&writer)};
     vec_each (production, &draft->productions) define_production(&writer, production);
@@ -298,6 +350,7 @@ harrier_grammar *spell_draft(const struct draft *draft, bool printable, harrier_
 
     expressions_free(&writer.pool);
     vec_free(&writer.rules);
+    vec_free(&writer.keywords);
     interner_free(&writer.names);
     free(writer.starts);
     free(writer.followers);

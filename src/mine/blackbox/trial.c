@@ -4,29 +4,27 @@
 
 enum {
     /* Most draws repeat an earlier sentence, whose answer is remembered. */
-    QUICK_DRAWS = 18,
-    FULL_DRAWS = 120,
-    /* A rejection may be due to the words chosen: a duplicate name, a division by zero. */
-    RESPELLINGS = 2,
-    MOST_CLIMBS = 12
+    QUICK_DRAWS = 24,
+    SLIGHT_DRAWS = 96,
+    FULL_DRAWS = 200,
+    AUDIT_DRAWS = 1000,
+    LESSONS_PER_AUDIT = 8 /* the shortest rejected sentences; others mostly repeat them */
 };
 
 void judge_free(struct judge *judge) {
     table_free(&judge->refuted);
     spans_free(&judge->spans);
+    spans_free(&judge->sentence_spans);
+    sentence_vec_free(&judge->rejected);
+    vec_free(&judge->forbidden);
 }
 
-static bool accepts_somehow(struct vocabulary *vocabulary, u32_vec *sentence) {
-    if (vocabulary_accepts(vocabulary, sentence)) return true;
-    struct rng rng = {hash_bytes(bytes_at(sentence->items, sentence->count * sizeof(uint32_t)))};
-    for (int attempt = 0; attempt < RESPELLINGS; attempt++) {
-        vec_each (word, sentence) {
-            const u32_vec *members = &vocabulary_class(vocabulary, *word)->members;
-            *word = members->items[rng_below(&rng, members->count)];
-        }
-        if (vocabulary_accepts(vocabulary, sentence)) return true;
-    }
-    return false;
+void judge_start_over(struct judge *judge) {
+    table_clear(&judge->refuted);
+    judge->forbidden.count = 0;
+    for (uint32_t i = 0; i < judge->rejected.count; i++)
+        if (!spans_parse(&judge->sentence_spans, judge->draft, &judge->rejected.items[i]))
+            vec_push(&judge->forbidden, i);
 }
 
 /* How far a trial sentence strays from the shortest that has the production. */
@@ -34,52 +32,59 @@ struct straying {
     unsigned above, beside, below;
 };
 
-/* One thing at a time finds most faults, and leaves no doubt whose they are. */
+/* A small change finds most faults. Crowded sentences find those that take a rare combination. */
 static struct straying straying_of(unsigned draw) {
-    static const struct straying kinds[] = {{1, 0, 0}, {0, 0, 1}, {1, 0, 0}, {0, 0, 1}, {2, 0, 0},
-                                            {0, 0, 2}, {1, 0, 1}, {1, 1, 0}, {2, 1, 2}};
-    return kinds[draw % COUNT_OF(kinds)];
+    static const struct straying slight[] = {{1, 0, 0}, {0, 0, 1}, {1, 0, 0}, {0, 0, 1},
+                                             {2, 0, 0}, {0, 0, 2}, {1, 0, 1}, {1, 1, 0}};
+    static const struct straying crowded[] = {
+        {2, 1, 2}, {3, 2, 4}, {2, 4, 8}, {5, 2, 6}, {4, 6, 12}};
+    return draw < SLIGHT_DRAWS ? slight[draw % COUNT_OF(slight)]
+                               : crowded[draw % COUNT_OF(crowded)];
 }
 
-static void draw_surroundings(const struct draft *draft, uint32_t symbol, struct straying straying,
-                              struct rng *rng, struct surroundings *around) {
-    for (int climbs = 0; straying.above && symbol != draft->root && climbs < MOST_CLIMBS;
-         climbs++) {
-        const struct symbol_facts *facts = &draft->facts.items[symbol];
-        struct mention mention = facts->mentions.items[rng_below(rng, facts->mentions.count)];
-        straying.above -= draft->productions.items[mention.production].length > 1;
-        symbol = draft_climb(draft, mention, straying.beside, rng, around);
-    }
-    draft_climb_to_root(draft, symbol, around);
-}
-
-static bool passes_draw(const struct draft *draft, uint32_t index, struct straying straying,
-                        struct rng *rng) {
+static u32_vec draw_sentence(const struct draft *draft, uint32_t index, struct straying straying,
+                             struct rng *rng) {
     const struct production *production = &draft->productions.items[index];
     struct surroundings around = {0};
     u32_vec middle = {0}, sentence = {0};
-    draw_surroundings(draft, production->head, straying, rng, &around);
+    draft_surround(draft, production->head, straying.above, straying.beside, rng, &around);
     draft_add_words(draft, production->body, production->length, straying.below, rng, &middle);
     surroundings_fill(&around, &middle, &sentence);
-    bool passes = accepts_somehow(draft->vocabulary, &sentence);
-    if (!passes && straying.beside && draft->facts.items[production->head].shortest != index) {
-        /* Surroundings that take nothing are an older production's fault. */
-        middle.count = 0;
-        draft_add_words(draft, &production->head, 1, 0, NULL, &middle);
-        surroundings_fill(&around, &middle, &sentence);
-        passes = !accepts_somehow(draft->vocabulary, &sentence);
-    }
     surroundings_free(&around);
     vec_free(&middle);
+    return sentence;
+}
+
+static void reduce_rejected(struct judge *judge, u32_vec *sentence) {
+    while (reduce_once(judge->reducer, sentence, SUBJECT_REJECTS_IT)) continue;
+}
+
+/* A rejected sentence with much else in it may be an older production's fault. */
+static bool is_to_blame(struct judge *judge, uint32_t index, u32_vec *sentence) {
+    reduce_rejected(judge, sentence);
+    struct spans *spans = &judge->sentence_spans;
+    spans_parse(spans, judge->draft, sentence);
+    spans_fill(spans, judge->draft, spans->symbols.items, sentence->count, index);
+    return !spans_derives(spans, judge->draft->root, 0, sentence->count);
+}
+
+static bool passes_draw(struct judge *judge, uint32_t index, unsigned draw, struct rng *rng) {
+    u32_vec sentence = draw_sentence(judge->draft, index, straying_of(draw), rng);
+    bool passes = vocabulary_accepts_somehow(judge->draft->vocabulary, &sentence) ||
+                  (draw >= SLIGHT_DRAWS && !is_to_blame(judge, index, &sentence));
     vec_free(&sentence);
     return passes;
 }
 
 bool judge_production(struct judge *judge, uint32_t production, enum rigour rigour) {
+    vec_each (index, &judge->forbidden) {
+        if (spans_parse(&judge->sentence_spans, judge->draft, &judge->rejected.items[*index]))
+            return false;
+    }
     struct rng rng = rng_from(judge->seed, 0);
     unsigned draws = rigour == RIGOUR_FULL ? FULL_DRAWS : QUICK_DRAWS;
     for (unsigned draw = 0; draw < draws; draw++)
-        if (!passes_draw(judge->draft, production, straying_of(draw), &rng)) return false;
+        if (!passes_draw(judge, production, draw, &rng)) return false;
     return !subject_spent(judge->draft->vocabulary->subject);
 }
 
@@ -160,4 +165,32 @@ void judge_revisit_all(struct judge *judge) {
         drop_implied(judge);
         i -= (uint32_t)min_size(count - draft->productions.count, i);
     }
+}
+
+size_t judge_audit(struct judge *judge) {
+    const struct draft *draft = judge->draft;
+    struct rng rng = rng_from(judge->seed, 1 + judge->rejected.count);
+    sentence_vec rejected = {0};
+    for (unsigned draw = 0; draw < AUDIT_DRAWS; draw++) {
+        u32_vec sentence =
+            draw_sentence(draft, draw % (uint32_t)draft->productions.count,
+                          straying_of(SLIGHT_DRAWS + (unsigned)rng_below(&rng, AUDIT_DRAWS)), &rng);
+        if (vocabulary_accepts_somehow(draft->vocabulary, &sentence) ||
+            subject_spent(draft->vocabulary->subject))
+            vec_free(&sentence);
+        else
+            vec_push(&rejected, sentence);
+    }
+    size_t count = rejected.count;
+    sentence_vec_sort(&rejected);
+    for (size_t i = 0; i < count; i++) {
+        if (i >= LESSONS_PER_AUDIT) {
+            vec_free(&rejected.items[i]);
+            continue;
+        }
+        reduce_rejected(judge, &rejected.items[i]);
+        vec_push(&judge->rejected, rejected.items[i]);
+    }
+    vec_free(&rejected);
+    return count;
 }

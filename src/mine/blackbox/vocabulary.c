@@ -3,9 +3,10 @@
 #include "base/hash.h"
 
 enum {
-    MOST_PLACES = 16,  /* kept for a word or a class, each in another setting */
-    LARGE_CLASS = 12,  /* members; one more of the same kind needs less proof */
-    FEW_PLACES = 4,    /* that lesser proof */
+    MOST_PLACES = 16, /* kept for a word or a class, each in another setting */
+    LARGE_CLASS = 12, /* members; one more of the same kind needs less proof */
+    FEW_PLACES = 4,   /* that lesser proof */
+    RESPELLINGS = 3,
     LAYOUT_PROBES = 24 /* places at which each kind of layout is tried */
 };
 
@@ -73,7 +74,7 @@ static void find_layout(struct vocabulary *vocabulary, struct pieces *pieces) {
 }
 
 static bool is_layout(const struct vocabulary *vocabulary, const struct piece *piece) {
-    if (piece->kind == PIECE_COMMENT) {
+    if (kind_is_free_text(piece->kind)) {
         vec_each (style, &vocabulary->comments) {
             if (bytes_starts_with(piece->text, bytes_of(style->open))) return true;
         }
@@ -105,7 +106,7 @@ static void find_looseness(struct sorter *sorter) {
     mixed_layout(vocabulary, &layout);
     for (size_t i = 0; i < vocabulary->classes.count && layout.size; i++) {
         struct word_class *class = &vocabulary->classes.items[i];
-        class->loose = class->kind != PIECE_COMMENT;
+        class->loose = class->kind != PIECE_LINE;
         vec_each (index, &sorter->of_classes.items[i].pieces) {
             const struct piece *piece = &sorter->pieces->all.items[*index];
             class->loose =
@@ -137,24 +138,113 @@ static bool fits_places(struct sorter *sorter, const struct places *places, size
     return true;
 }
 
+/* The sorts of character in a word, as a set. */
+static unsigned sorts_in(struct bytes word) {
+    unsigned sorts = 0;
+    for (size_t i = 0; i < word.size; i++) sorts |= sort_of_byte(word.data[i]);
+    return sorts;
+}
+
+/* A word's places may be stricter than the class's so far: 8a does for a host, but not for a port.
+ */
+static bool others_fit(struct sorter *sorter, const struct word_class *class, uint32_t word) {
+    unsigned tried = sorts_in(vocabulary_text(sorter->vocabulary, word));
+    vec_each (member, &class->members) {
+        unsigned sorts = sorts_in(vocabulary_text(sorter->vocabulary, *member));
+        if (!(sorts & ~tried)) continue;
+        tried |= sorts;
+        if (!fits_places(sorter, &sorter->of_words.items[word], FEW_PLACES, *member, *member))
+            return false;
+    }
+    return true;
+}
+
+/* The word with its last letter or digit changed, or with one more after it. */
+static void alter_word(struct bytes word, bool lengthen, struct buf *out) {
+    size_t end = word.size;
+    while (end > 1 && !is_word_byte(word.data[end - 1])) end--;
+    uint8_t last = word.data[end - 1];
+    if (!lengthen)
+        last = (uint8_t)(last == 'z' || last == 'Z' || last == '9' ? last - 1 : last + 1);
+    buf_set(out, word);
+    buf_replace(out, end - !lengthen, end, bytes_at(&last, 1));
+}
+
+/* Whether it is a keyword or an operator. Those get a class each: if and while seem alike in most
+ * places, and it takes the grammar's trials to find those where they are not. */
+static bool is_closed(struct sorter *sorter, uint32_t word, enum piece_kind kind) {
+    struct bytes text = vocabulary_text(sorter->vocabulary, word);
+    if (kind == PIECE_MARK && !is_word_byte(text.data[text.size - 1])) return true;
+    if (kind != PIECE_WORD && kind != PIECE_MARK) return false;
+    struct buf altered = {0};
+    bool fits = false;
+    for (int lengthen = 0; lengthen < 2 && !fits; lengthen++) {
+        alter_word(text, lengthen, &altered);
+        fits = true;
+        vec_each (place, &sorter->of_words.items[word].pieces) {
+            fits = fits && piece_replaceable(sorter->pieces, &sorter->pieces->all.items[*place],
+                                             buf_bytes(&altered));
+        }
+    }
+    buf_free(&altered);
+    return !fits;
+}
+
 static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind kind) {
     struct vocabulary *vocabulary = sorter->vocabulary;
-    for (uint32_t i = 0; i < vocabulary->classes.count; i++) {
+    bool closed = is_closed(sorter, word, kind);
+    for (uint32_t i = 0; i < vocabulary->classes.count && !closed; i++) {
         const struct word_class *class = &vocabulary->classes.items[i];
-        if (class->kind != kind) continue;
-        bool marked = kind == PIECE_QUOTED || kind == PIECE_COMMENT;
-        if (marked && vocabulary_text(vocabulary, word).data[0] !=
-                          vocabulary_text(vocabulary, class->members.items[0]).data[0])
+        if (class->kind != kind || class->closed) continue;
+        bool marked = kind == PIECE_QUOTED || kind_is_free_text(kind);
+        uint8_t first = vocabulary_text(vocabulary, word).data[0];
+        uint8_t usual = vocabulary_text(vocabulary, class->members.items[0]).data[0];
+        if (marked ? first != usual
+                   : vocabulary->by_sort && sort_of_byte(first) != sort_of_byte(usual))
             continue;
         size_t most = class->members.count >= LARGE_CLASS ? FEW_PLACES : MOST_PLACES;
         if (fits_places(sorter, &sorter->of_classes.items[i], most, word, word) &&
             fits_places(sorter, &sorter->of_words.items[word], most, class->members.items[0],
-                        vec_last(&class->members)))
+                        vec_last(&class->members)) &&
+            (marked || others_fit(sorter, class, word)))
             return i;
     }
-    vec_push(&vocabulary->classes, (struct word_class){.kind = kind});
+    vec_push(&vocabulary->classes, (struct word_class){.kind = kind, .closed = closed});
     vec_push(&sorter->of_classes, (struct places){0});
     return (uint32_t)vocabulary->classes.count - 1;
+}
+
+static void find_unreserved(struct sorter *sorter) {
+    struct vocabulary *vocabulary = sorter->vocabulary;
+    vec_each (keyword, &vocabulary->classes) {
+        uint32_t word = keyword->members.items[0];
+        for (size_t i = 0; i < vocabulary->classes.count && keyword->closed; i++) {
+            const struct word_class *names = &vocabulary->classes.items[i];
+            keyword->unreserved |=
+                keyword->kind == PIECE_WORD && names->kind == PIECE_WORD &&
+                names->members.count >= FEW_PLACES &&
+                fits_places(sorter, &sorter->of_classes.items[i], MOST_PLACES, word, word);
+        }
+    }
+}
+
+/* Brackets that some sample does not pair are ordinary words. */
+static void find_brackets(struct vocabulary *vocabulary) {
+    for (const char *pair = "()[]{}"; *pair; pair += 2) {
+        struct word_class *sides[2] = {NULL};
+        for (int side = 0; side < 2; side++) {
+            uint32_t word = interner_find(&vocabulary->words, bytes_at(pair + side, 1));
+            if (word != NONE)
+                sides[side] = &vocabulary->classes.items[vocabulary->class_of.items[word]];
+        }
+        if (!sides[0] || !sides[1]) continue;
+        sides[0]->nesting = 1;
+        sides[1]->nesting = -1;
+        vec_each (sentence, &vocabulary->sentences) {
+            if (!vocabulary_is_balanced(vocabulary, sentence->items, sentence->count))
+                sides[0]->nesting = sides[1]->nesting = 0;
+        }
+    }
 }
 
 struct word_count {
@@ -217,6 +307,13 @@ static int shortest_first(const void *one, const void *other) {
     return memcmp(a->items, b->items, a->count * sizeof *a->items);
 }
 
+void sentence_vec_sort(sentence_vec *sentences) { vec_sort(sentences, shortest_first); }
+
+void sentence_vec_free(sentence_vec *sentences) {
+    vec_each (sentence, sentences) vec_free(sentence);
+    vec_free(sentences);
+}
+
 /* Returns how many samples are lost, since they are rejected once their layout is gone. */
 static size_t make_sentences(struct sorter *sorter) {
     struct vocabulary *vocabulary = sorter->vocabulary;
@@ -235,7 +332,7 @@ static size_t make_sentences(struct sorter *sorter) {
         }
     }
     vec_free(&sentence);
-    vec_sort(&vocabulary->sentences, shortest_first);
+    sentence_vec_sort(&vocabulary->sentences);
     return lost;
 }
 
@@ -252,6 +349,9 @@ static size_t sort_pieces(struct vocabulary *vocabulary, struct pieces *pieces) 
     classify_new_words(&sorter);
     size_t lost = make_sentences(&sorter);
 
+    find_brackets(vocabulary);
+    find_unreserved(&sorter);
+
     vec_each (places, &sorter.of_words) free_places(places);
     vec_each (places, &sorter.of_classes) free_places(places);
     vec_free(&sorter.of_words);
@@ -264,12 +364,12 @@ void vocabulary_learn(struct vocabulary *vocabulary, struct subject *subject,
                       const struct bytes *samples, size_t count) {
     struct pieces pieces;
     pieces_cut(&pieces, subject, samples, count);
-    *vocabulary = (struct vocabulary){.subject = subject};
+    *vocabulary = (struct vocabulary){.subject = subject, .by_sort = pieces.by_sort};
     if (pieces.spaced) find_layout(vocabulary, &pieces);
     if (sort_pieces(vocabulary, &pieces) * 4 > count) {
         /* Spaces mean something after all, as they do where indentation counts. */
         vocabulary_free(vocabulary);
-        *vocabulary = (struct vocabulary){.subject = subject};
+        *vocabulary = (struct vocabulary){.subject = subject, .by_sort = pieces.by_sort};
         sort_pieces(vocabulary, &pieces);
     }
     pieces_free(&pieces);
@@ -277,11 +377,11 @@ void vocabulary_learn(struct vocabulary *vocabulary, struct subject *subject,
 
 void vocabulary_free(struct vocabulary *vocabulary) {
     vec_each (class, &vocabulary->classes) vec_free(&class->members);
-    vec_each (sentence, &vocabulary->sentences) vec_free(sentence);
+
     interner_free(&vocabulary->words);
     vec_free(&vocabulary->class_of);
     vec_free(&vocabulary->classes);
-    vec_free(&vocabulary->sentences);
+    sentence_vec_free(&vocabulary->sentences);
     vec_free(&vocabulary->comments);
     buf_free(&vocabulary->text);
 }
@@ -300,18 +400,51 @@ bool vocabulary_accepts(struct vocabulary *vocabulary, const u32_vec *sentence) 
     return subject_accepts(vocabulary->subject, buf_bytes(&vocabulary->text));
 }
 
-bool vocabulary_has_fusion(const struct vocabulary *vocabulary, const u32_vec *sentence) {
-    for (size_t i = 1; i < sentence->count; i++) {
-        const struct word_class *left = vocabulary_class(vocabulary, sentence->items[i - 1]);
-        enum piece_kind right = vocabulary_class(vocabulary, sentence->items[i])->kind;
-        struct bytes before = vocabulary_text(vocabulary, sentence->items[i - 1]);
-        bool words = is_word_byte(before.data[before.size - 1]) &&
-                     is_word_byte(vocabulary_text(vocabulary, sentence->items[i]).data[0]);
-        /* What follows an unclosed comment on its line becomes a part of it. */
-        bool swallowed = left->kind == PIECE_COMMENT && right != PIECE_NEWLINE;
-        if (!left->loose &&
-            (words || swallowed || (left->kind == PIECE_BLANK && right == PIECE_BLANK)))
-            return true;
+bool vocabulary_accepts_somehow(struct vocabulary *vocabulary, const u32_vec *sentence) {
+    if (vocabulary_has_lost_word(vocabulary, sentence)) return false;
+    bool accepted = vocabulary_accepts(vocabulary, sentence);
+    struct rng rng = {hash_bytes(bytes_at(sentence->items, sentence->count * sizeof(uint32_t)))};
+    u32_vec other = {0};
+    for (int attempt = 0; attempt < RESPELLINGS && !accepted; attempt++) {
+        other.count = 0;
+        vec_each (word, sentence) {
+            const u32_vec *members = &vocabulary_class(vocabulary, *word)->members;
+            vec_push(&other, members->items[rng_below(&rng, members->count)]);
+        }
+        accepted = vocabulary_accepts(vocabulary, &other);
     }
+    vec_free(&other);
+    return accepted;
+}
+
+bool vocabulary_is_balanced(const struct vocabulary *vocabulary, const uint32_t *words,
+                            size_t count) {
+    long depth = 0;
+    for (size_t i = 0; i < count && depth >= 0; i++)
+        depth += vocabulary_class(vocabulary, words[i])->nesting;
+    return !depth;
+}
+
+bool vocabulary_has_lost_word(const struct vocabulary *vocabulary, const u32_vec *sentence) {
+    for (size_t i = 1; i < sentence->count; i++)
+        if (vocabulary_class(vocabulary, sentence->items[i - 1])->kind == PIECE_LINE &&
+            vocabulary_class(vocabulary, sentence->items[i])->kind != PIECE_NEWLINE)
+            return true;
     return false;
+}
+
+static bool run_together(const struct vocabulary *vocabulary, uint32_t left, uint32_t right) {
+    const struct word_class *class = vocabulary_class(vocabulary, left);
+    struct bytes before = vocabulary_text(vocabulary, left);
+    if (class->loose || class->kind == PIECE_ESCAPE) return false;
+    if (class->kind == PIECE_BLANK) return vocabulary_class(vocabulary, right)->kind == PIECE_BLANK;
+    uint8_t last = before.data[before.size - 1], first = vocabulary_text(vocabulary, right).data[0];
+    return is_word_byte(last) && is_word_byte(first) &&
+           (!vocabulary->by_sort || sort_of_byte(last) == sort_of_byte(first));
+}
+
+bool vocabulary_has_fusion(const struct vocabulary *vocabulary, const u32_vec *sentence) {
+    for (size_t i = 1; i < sentence->count; i++)
+        if (run_together(vocabulary, sentence->items[i - 1], sentence->items[i])) return true;
+    return vocabulary_has_lost_word(vocabulary, sentence);
 }

@@ -7,11 +7,20 @@
 #include "grammar/grammar.h"
 #include "mine/blackbox/pieces.h"
 
+typedef VEC(u32_vec) sentence_vec;
+
+/* Shortest first. */
+void sentence_vec_sort(sentence_vec *sentences);
+void sentence_vec_free(sentence_vec *sentences);
+
 struct word_class {
     u32_vec members; /* words; the first stands for the class */
     enum piece_kind kind;
-    bool loose;     /* layout may follow */
-    bool needs_gap; /* in some places it must */
+    int nesting;     /* 1 if it opens a bracket, and -1 if it closes one */
+    bool closed;     /* it is one keyword or operator */
+    bool unreserved; /* and yet it will do for a name, where it is nothing new */
+    bool loose;      /* layout may follow */
+    bool needs_gap;  /* in some places it must */
 };
 
 struct vocabulary {
@@ -19,11 +28,12 @@ struct vocabulary {
     struct interner words;
     u32_vec class_of; /* each word's */
     VEC(struct word_class) classes;
-    VEC(u32_vec) sentences; /* shortest first */
+    sentence_vec sentences; /* shortest first */
 
     struct byte_class blanks;           /* those that are layout */
     VEC(struct comment_style) comments; /* likewise */
     bool leading_layout;
+    bool by_sort; /* as in struct pieces */
     struct buf text;
 };
 
@@ -44,5 +54,13 @@ static inline const struct word_class *vocabulary_class(const struct vocabulary 
 void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *words, size_t count,
                       struct buf *out);
 bool vocabulary_accepts(struct vocabulary *vocabulary, const u32_vec *sentence);
-/* Whether two neighbours would run together into one word. */
+/* The same, or with other words of the same classes: a rejection may be due to a duplicate name or
+ * a division by zero. */
+bool vocabulary_accepts_somehow(struct vocabulary *vocabulary, const u32_vec *sentence);
+/* Whether the words' brackets pair. */
+bool vocabulary_is_balanced(const struct vocabulary *vocabulary, const uint32_t *words,
+                            size_t count);
+/* Whether a word is lost in free text that runs to the end of the line. */
+bool vocabulary_has_lost_word(const struct vocabulary *vocabulary, const u32_vec *sentence);
+/* Whether that is so, or two neighbours would run together into one word. */
 bool vocabulary_has_fusion(const struct vocabulary *vocabulary, const u32_vec *sentence);

@@ -12,12 +12,14 @@ struct frame {
 struct chances chances_of(const harrier_grammar *grammar) {
     struct chances chances = {grammar, .lengths = lengths_measure(grammar, MEASURE_WEIGHTED)};
     chances.odds = odds_tune(grammar, &chances.lengths);
+    chances.routes = routes_find(grammar, &chances.lengths);
     return chances;
 }
 
 void chances_free(struct chances *chances) {
     lengths_free(&chances->lengths);
     odds_free(&chances->odds);
+    free(chances->routes);
 }
 
 static size_t extra_length(const struct chances *chances, uint32_t alternative) {
@@ -48,9 +50,15 @@ static uint8_t pick_byte(const struct byte_class *class, struct rng *rng) {
     return (uint8_t)byte;
 }
 
+/* As struct path, of any length. */
+struct way {
+    const uint32_t *alternatives, *positions;
+    size_t length;
+};
+
 struct deriver {
     const struct chances *chances;
-    const struct path *forced;
+    const struct way *forced;
     struct rng *rng;
     struct buf *text;
     step_vec *steps;
@@ -77,7 +85,7 @@ static void expand(struct deriver *deriver, uint32_t index, struct step step, ui
  * What it leaves goes back. */
 static void expand_child(struct deriver *deriver, uint32_t rule, uint32_t position) {
     struct frame *frame = &vec_last(&deriver->frames);
-    const struct path *forced = deriver->forced;
+    const struct way *forced = deriver->forced;
     bool on_path = frame->along != NONE && frame->along + 1 < forced->length &&
                    forced->positions[frame->along + 1] == position;
     size_t share = rng_one_in(deriver->rng, 4) ? frame->spare / 2 : frame->spare;
@@ -86,8 +94,8 @@ static void expand_child(struct deriver *deriver, uint32_t rule, uint32_t positi
            on_path ? frame->along + 1 : NONE, share);
 }
 
-void derive(const struct chances *chances, uint32_t rule, const struct path *forced, size_t spare,
-            struct rng *rng, struct buf *text, step_vec *steps) {
+static void derive_along(const struct chances *chances, uint32_t rule, const struct way *forced,
+                         size_t spare, struct rng *rng, struct buf *text, step_vec *steps) {
     const harrier_grammar *grammar = chances->grammar;
     struct deriver deriver = {
         chances, forced, rng,
@@ -113,6 +121,44 @@ void derive(const struct chances *chances, uint32_t rule, const struct path *for
             expand_child(&deriver, symbol.index, position);
     }
     vec_free(&deriver.frames);
+}
+
+void derive(const struct chances *chances, uint32_t rule, const struct path *forced, size_t spare,
+            struct rng *rng, struct buf *text, step_vec *steps) {
+    derive_along(chances, rule,
+                 forced ? &(struct way){forced->alternatives, forced->positions, forced->length}
+                        : NULL,
+                 spare, rng, text, steps);
+}
+
+bool derive_towards(const struct chances *chances, uint32_t alternative, size_t spare,
+                    struct rng *rng, struct buf *text, step_vec *steps) {
+    const harrier_grammar *grammar = chances->grammar;
+    const struct alternative *all = grammar->alternatives.items;
+    if (chances->lengths.of_alternative[alternative] == NEVER_ENDS ||
+        chances->routes[all[alternative].rule].around == NEVER_ENDS)
+        return false;
+    size_t length = 0;
+    for (uint32_t at = alternative; at != NONE; at = chances->routes[all[at].rule].alternative) {
+        length++;
+        if (!rule_is_weighted(grammar, all[at].rule)) continue;
+        /* A generator leaves a weighted choice to its weights, so the way ends before it. */
+        alternative = chances->routes[all[at].rule].alternative;
+        length = 0;
+    }
+    if (!length) return false;
+    uint32_t *alternatives = mem_new(2 * length, sizeof *alternatives),
+             *positions = alternatives + length;
+    for (size_t at = length; at-- > 0;) {
+        struct route route = chances->routes[all[alternative].rule];
+        alternatives[at] = alternative;
+        positions[at] = route.position;
+        alternative = route.alternative;
+    }
+    derive_along(chances, grammar->start, &(struct way){alternatives, positions, length}, spare,
+                 rng, text, steps);
+    free(alternatives);
+    return true;
 }
 
 bool path_to(const step_vec *steps, uint32_t step, uint32_t length, struct path *path) {

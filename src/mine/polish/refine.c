@@ -9,15 +9,17 @@
 enum {
     MOST_ROUNDS = 30,
     SENTENCES = 1000,     /* a round */
-    TOLERATED = 4,        /* rejections among those */
+    TOLERATED = 2,        /* rejections among those */
     LONGEST_SPARE = 256,  /* bytes; short sentences have one fault each, long ones show rare ones */
     MOST_SUSPECTS = 40,   /* tried in a round */
-    LEAST_REJECTIONS = 3, /* to be a suspect */
+    LEAST_REJECTIONS = 2, /* to be a suspect */
     TRIALS = 32,          /* of a suspect, each in another accepted sentence */
     TRIAL_SPARE = 12,     /* bytes */
     LEAST_TRIALS = 6,     /* distinct ones, for a verdict on a chain with room to vary */
-    MOST_GUARDS = 400,    /* valid inputs that are parsed again after each change */
-    MOST_GROWTH = 3       /* in alternatives; past it, copies cost more in reading than they gain */
+    LONG_RUN = 200,       /* items of a repetition, which a generator may well make */
+    LONG_RUN_TRIALS = 4,
+    MOST_GUARDS = 400, /* valid inputs that are parsed again after each change */
+    MOST_GROWTH = 3    /* in alternatives; past it, copies cost more in reading than they gain */
 };
 
 /* A suspect whose trials are accepted less often than this is made rare. */
@@ -65,8 +67,11 @@ static size_t draw_sentences(struct round *round) {
         size_t spare =
             rng_below(round->rng, ((size_t)LONGEST_SPARE >> rng_below(round->rng, 4)) + 1);
         text.size = 0;
-        derive(&round->chances, round->grammar->start, NULL, spare, round->rng, &text,
-               &round->steps);
+        uint32_t target = (uint32_t)rng_below(round->rng, round->grammar->alternatives.count);
+        if (draw % 2 ||
+            !derive_towards(&round->chances, target, spare, round->rng, &text, &round->steps))
+            derive(&round->chances, round->grammar->start, NULL, spare, round->rng, &text,
+                   &round->steps);
         if (intern(&round->texts, buf_bytes(&text)) < round->sentences.count)
             round->steps.count = first;
         else
@@ -230,19 +235,60 @@ static bool treat(struct round *round, bool (*remedy)(struct round *, const stru
     return changed;
 }
 
+/* Whether sentences that are accepted stay so when a repetition in them is drawn out. Parsers limit
+ * the length of numbers, names and lists. */
+static bool bears_long_runs(struct round *round, uint32_t index) {
+    const harrier_grammar *grammar = round->grammar;
+    uint32_t again = grammar->rules.items[index].first + 1;
+    const struct path once_more = {.length = 1, .alternatives = {again}};
+    struct buf text = {0}, run = {0};
+    step_vec steps = {0};
+    size_t rejected = 0;
+    for (size_t trial = 0; trial == rejected && trial < LONG_RUN_TRIALS; trial++) {
+        text.size = run.size = steps.count = 0;
+        if (!derive_towards(&round->chances, again, 0, round->rng, &text, &steps)) break;
+        size_t at = 0;
+        while (at < steps.count && steps.items[at].alternative != again) at++;
+        if (at == steps.count || !subject_accepts(round->subject, buf_bytes(&text))) break;
+        size_t end = steps.items[at].end;
+        for (size_t item = 0; item < LONG_RUN; item++)
+            derive(&round->chances, index, &once_more, 0, round->rng, &run, &steps);
+        buf_replace(&text, end, end, buf_bytes(&run));
+        rejected += !subject_accepts(round->subject, buf_bytes(&text));
+    }
+    buf_free(&text);
+    buf_free(&run);
+    vec_free(&steps);
+    return rejected < LONG_RUN_TRIALS || subject_spent(round->subject);
+}
+
+static bool shorten_runs(struct round *round) {
+    bool changed = false;
+    for (uint32_t index = 0; index < round->grammar->rules.count; index++) {
+        enum rule_form form = round->grammar->rules.items[index].form;
+        if ((form != RULE_STAR && form != RULE_PLUS) || bears_long_runs(round, index)) continue;
+        revision_keep_short(round->revision, index);
+        changed = true;
+    }
+    return changed;
+}
+
+static bool treat_rejections(struct round *round) {
+    if (draw_sentences(round) <= TOLERATED) return false;
+    note_paths(round, ANSWER_NO);
+    note_paths(round, ANSWER_YES);
+    return treat(round, forbid) || treat(round, make_rare);
+}
+
 /* The revised grammar, or NULL if there is nothing to change. */
 static harrier_grammar *run_round(struct round round) {
     harrier_grammar *revised = NULL;
     round.chances = chances_of(round.grammar);
     bool generates = round.chances.lengths.of_rule[round.grammar->start] != NEVER_ENDS;
-    if (generates && draw_sentences(&round) > TOLERATED) {
-        note_paths(&round, ANSWER_NO);
-        note_paths(&round, ANSWER_YES);
-        round.revision = revision_new(&round.chances);
-        if (treat(&round, forbid) || treat(&round, make_rare))
-            revised = revision_build(round.revision);
-        revision_free(round.revision);
-    }
+    round.revision = revision_new(&round.chances);
+    if (generates && (treat_rejections(&round) || shorten_runs(&round)))
+        revised = revision_build(round.revision);
+    revision_free(round.revision);
     vec_each (suspect, &round.suspects) vec_free(&suspect->sentences);
     vec_free(&round.suspects);
     vec_free(&round.sentences);

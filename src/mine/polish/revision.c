@@ -139,6 +139,10 @@ bool revision_make_rare(struct revision *revision, uint32_t alternative) {
     return true;
 }
 
+void revision_keep_short(struct revision *revision, uint32_t rule) {
+    revision->alternatives.items[revision->grammar->rules.items[rule].first + 1].weight *= 2;
+}
+
 static struct symbol carry_symbol(const harrier_grammar *grammar, struct builder *builder,
                                   const struct symbol *rules, struct symbol symbol) {
     if (symbol.kind == SYMBOL_LITERAL)

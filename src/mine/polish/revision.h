@@ -17,6 +17,9 @@ void revision_undo(struct revision *revision);
 /* Makes an alternative rarer than it was. False if it is as rare as it may be, or is alone. */
 bool revision_make_rare(struct revision *revision, uint32_t alternative);
 
+/* Gives a repetition weights, which keeps a generator from drawing it out. */
+void revision_keep_short(struct revision *revision, uint32_t rule);
+
 /* Repetitions come out as recursive groups, which tidy_grammar turns back. NULL if the changes have
  * left the grammar without a sentence. */
 harrier_grammar *revision_build(const struct revision *revision);

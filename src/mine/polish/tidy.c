@@ -286,10 +286,14 @@ static bool merge_equal(struct tidy *tidy) {
 /* Writing */
 
 static struct symbol name_rule(struct builder *builder, struct interner *taken, const char *stem) {
+    /* A group of list_2 is list_3, not list_2_2. */
+    const char *last = strrchr(stem, '_');
+    bool numbered = last && last[1] && !last[1 + strspn(last + 1, "0123456789")];
+    int length = (int)(numbered ? (size_t)(last - stem) : strlen(stem));
     char *name = mem_string(stem);
     for (unsigned number = 2; interner_find(taken, bytes_of(name)) != NONE; number++) {
         free(name);
-        name = mem_format("%s_%u", stem, number);
+        name = mem_format("%.*s_%u", length, stem, number);
     }
     intern(taken, bytes_of(name));
     struct symbol symbol = builder_rule(builder, name, (struct place){0});

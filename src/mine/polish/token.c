@@ -6,18 +6,22 @@
 #include "mine/polish/automaton.h"
 
 enum {
-    MOST_SUFFIXES = 40,  /* each is a bit of a row, and a query for every transition */
-    CHECKS = 150,        /* random members put to the subject for each automaton */
-    TOLERATED = 2,       /* of those; keywords and the like are not worth the states */
-    LONGEST_CHECK = 24,  /* letters */
-    OPENNESS_PROBES = 8, /* examples that are altered to see whether others exist */
-    MOST_QUERIES = 20000 /* for one token, so that a tangled one leaves time for the rest */
+    MOST_SUFFIXES = 40,        /* each is a bit of a row, and a query for every transition */
+    CONTEXT_CHECKS = 32,       /* random members put in each other context */
+    CHECKS = 400,              /* random members put to the subject for each automaton */
+    TOLERATED = 4,             /* of those, for a name; its keywords are not worth the states */
+    SHORT_CHECK = 3,           /* letters */
+    LONGEST_CHECK = 24,        /* letters */
+    LONGEST_RISKY_KEYWORD = 3, /* a random name hardly ever spells a longer one */
+    MOST_QUERIES = 20000       /* for one token, so that a tangled one leaves time for the rest */
 };
 
 enum shape { SHAPE_WORD, SHAPE_NUMBER, SHAPE_QUOTED, SHAPE_OTHER };
 
 /* What is known of a prefix: bit i says that it makes a member with suffix i. */
 typedef uint64_t row;
+/* The first suffix is empty, and for a string the second is its quote. */
+enum { IS_MEMBER = 1, CLOSES = 2 };
 
 struct learner {
     struct subject *subject;
@@ -25,6 +29,8 @@ struct learner {
     const struct token_request *request;
     enum shape shape;
     bool first[LETTER_COUNT], later[LETTER_COUNT]; /* the letters to try */
+    uint64_t heeded;       /* a bit for each context that every question is put in */
+    bool escapes_anywhere; /* an example has one where a string could not end */
     struct interner suffixes;
     struct automaton automaton;
     struct buf access[MOST_STATES]; /* a text that reaches each state */
@@ -37,16 +43,20 @@ static bool spent(const struct learner *learner) {
            subject_counts(learner->subject).runs >= learner->last_run;
 }
 
+static bool fits_context(struct learner *learner, size_t context, struct bytes start,
+                         struct bytes end) {
+    buf_set(&learner->input, learner->request->contexts[context].prefix);
+    buf_add(&learner->input, start);
+    buf_add(&learner->input, end);
+    buf_add(&learner->input, learner->request->contexts[context].suffix);
+    return !spent(learner) && subject_accepts(learner->subject, buf_bytes(&learner->input));
+}
+
 static bool is_member(struct learner *learner, struct bytes start, struct bytes end) {
-    if ((!start.size && !end.size) || spent(learner)) return false;
-    for (size_t i = 0; i < learner->request->context_count; i++) {
-        buf_set(&learner->input, learner->request->contexts[i].prefix);
-        buf_add(&learner->input, start);
-        buf_add(&learner->input, end);
-        buf_add(&learner->input, learner->request->contexts[i].suffix);
-        if (!subject_accepts(learner->subject, buf_bytes(&learner->input))) return false;
-    }
-    return true;
+    /* The contexts that were added later are the stricter, so they save the most questions. */
+    for (size_t i = learner->request->context_count; i-- > 0;)
+        if (learner->heeded >> i & 1 && !fits_context(learner, i, start, end)) return false;
+    return start.size || end.size;
 }
 
 static bool is_whole_member(struct learner *learner, struct bytes text) {
@@ -130,7 +140,12 @@ static bool may_follow(const struct learner *learner, size_t state, unsigned let
     struct bytes before = buf_bytes(&learner->access[state]);
     if (!before.size) return learner->first[letter];
     uint8_t last = before.data[before.size - 1];
-    if (learner->shape == SHAPE_QUOTED && learner->rows[state] & 1 && letter != last) return false;
+    if (learner->shape == SHAPE_QUOTED && learner->rows[state] & IS_MEMBER && letter != last)
+        return false;
+    /* Lenient parsers let an escape begin inside another, which takes many states to tell. */
+    if (learner->shape == SHAPE_QUOTED && letter == '\\' && last != '\\' &&
+        !(learner->rows[state] & CLOSES) && !learner->escapes_anywhere)
+        return false;
     if (learner->shape == SHAPE_NUMBER && is_in("+-", letter) && !is_in("eEpP", last) &&
         class_has(&learner->request->foreign, letter))
         return false;
@@ -186,7 +201,7 @@ static uint8_t state_with_row(struct learner *learner, row bits, struct bytes ac
     if (automaton->state_count == MOST_STATES) return NO_STATE;
     size_t state = automaton->state_count++;
     learner->rows[state] = bits;
-    automaton->accepts[state] = bits & 1;
+    automaton->accepts[state] = bits & IS_MEMBER;
     buf_set(&learner->access[state], access);
     return (uint8_t)state;
 }
@@ -228,7 +243,10 @@ static bool learn_from_mistake(struct learner *learner, struct bytes text, bool 
     size_t known = learner->suffixes.strings.count;
     uint8_t state = 0;
     while (text.size && known < MOST_SUFFIXES) {
-        if (!may_follow(learner, state, letter_of(text.data[0])) && text.data[0] < 0x80) break;
+        if (!may_follow(learner, state, letter_of(text.data[0])) && text.data[0] < 0x80) {
+            if (text.data[0] != '\\' || learner->escapes_anywhere) return false;
+            return learner->escapes_anywhere = true;
+        }
         state = automaton_step(&learner->automaton, state, &text);
         bool says =
             state != NO_STATE && is_member(learner, buf_bytes(&learner->access[state]), text);
@@ -241,11 +259,12 @@ static bool learn_from_mistake(struct learner *learner, struct bytes text, bool 
 /* Checking an automaton */
 
 /* Picks the next state before the letter, so that rare paths such as escapes are taken. */
-static bool random_member(const struct automaton *automaton, struct rng *rng, struct buf *out) {
+static bool random_member(const struct automaton *automaton, size_t usual_length, struct rng *rng,
+                          struct buf *out) {
     out->size = 0;
     uint8_t state = 0, storage;
     for (size_t length = 0; length < LONGEST_CHECK; length++) {
-        if (automaton->accepts[state] && rng_one_in(rng, 3)) break;
+        if (automaton->accepts[state] && rng_one_in(rng, usual_length)) break;
         size_t letters_to[MOST_STATES] = {0}, targets = 0;
         unsigned letter_to[MOST_STATES] = {0};
         uint8_t target = NO_STATE;
@@ -272,12 +291,33 @@ static bool learn_from_examples(struct learner *learner) {
     return false;
 }
 
+/* Heeds the first other context that rejects some of the automaton's members. One rejection may
+ * be chance: a duplicate name, or a keyword. */
+static bool find_stricter_context(struct learner *learner) {
+    struct rng rng = rng_from(learner->heeded, 0);
+    for (size_t context = 0; context < learner->request->context_count; context++) {
+        size_t rejected = 0;
+        for (size_t i = 0; i < CONTEXT_CHECKS && !(learner->heeded >> context & 1); i++) {
+            if (!random_member(&learner->automaton, i % 2 ? SHORT_CHECK : LONGEST_CHECK, &rng,
+                               &learner->text))
+                continue;
+            struct bytes text = buf_bytes(&learner->text);
+            rejected += !fits_context(learner, context, text, bytes_of("")) &&
+                        is_whole_member(learner, text);
+        }
+        if (rejected < 2) continue;
+        learner->heeded |= (uint64_t)1 << context;
+        return true;
+    }
+    return false;
+}
+
 /* Returns how many random members were rejected, and leaves the shortest in `worst`. */
 static size_t count_mistakes(struct learner *learner, struct buf *worst) {
     struct rng rng = rng_from(learner->automaton.state_count, learner->suffixes.strings.count);
     size_t mistakes = 0;
     for (size_t i = 0; i < CHECKS; i++) {
-        if (!random_member(&learner->automaton, &rng, &learner->text)) continue;
+        if (!random_member(&learner->automaton, SHORT_CHECK, &rng, &learner->text)) continue;
         struct bytes text = buf_bytes(&learner->text);
         if (is_whole_member(learner, text)) continue;
         if (!mistakes++ || text.size < worst->size) buf_set(worst, text);
@@ -288,8 +328,9 @@ static size_t count_mistakes(struct learner *learner, struct buf *worst) {
 /* Leaves in `best` the last automaton that made few mistakes, if there was one. */
 static void learn(struct learner *learner, struct automaton *best) {
     struct buf worst = {0};
-    size_t fewest = CHECKS / 4;
+    size_t fewest = CHECKS / 4, tolerated = learner->shape == SHAPE_WORD ? TOLERATED : 0;
     while (build_automaton(learner)) {
+        if (find_stricter_context(learner)) continue;
         size_t mistakes = count_mistakes(learner, &worst);
         if (spent(learner)) break;
         if (mistakes <= fewest) {
@@ -297,27 +338,12 @@ static void learn(struct learner *learner, struct automaton *best) {
             fewest = max_size(mistakes, TOLERATED);
         }
         if (learn_from_examples(learner)) continue;
-        if (mistakes <= TOLERATED || !learn_from_mistake(learner, buf_bytes(&worst), false)) break;
+        if (mistakes <= tolerated || !learn_from_mistake(learner, buf_bytes(&worst), false)) break;
     }
     buf_free(&worst);
 }
 
 /* Keywords */
-
-/* Whether a word has relatives beyond the examples. If not, probing letters would be wasted. */
-static bool has_other_words(struct learner *learner) {
-    const struct token_request *request = learner->request;
-    for (size_t i = 0; i < min_size(request->example_count, OPENNESS_PROBES); i++) {
-        struct bytes example = request->examples[i];
-        struct bytes stem = bytes_slice(example, 0, example.size - 1);
-        uint8_t last = example.data[stem.size];
-        uint8_t neighbour = (uint8_t)(is_in("zZ9", last) ? last - 1 : last + 1);
-        if (is_member(learner, example, bytes_at(&last, 1)) ||
-            is_member(learner, stem, bytes_at(&neighbour, 1)))
-            return true;
-    }
-    return false;
-}
 
 /* The word, in either case if the subject does not mind. */
 static uint32_t keyword_expression(struct learner *learner, struct expressions *pool,
@@ -339,13 +365,62 @@ static uint32_t keyword_expression(struct learner *learner, struct expressions *
     return whole;
 }
 
+/* Moves the first letters of short keywords to `risky`, if the automaton has others. */
+static bool part_from_keywords(struct learner *learner, struct automaton *safe,
+                               struct automaton *risky) {
+    struct automaton whole = *risky = *safe;
+    memset(risky->next[0], NO_STATE, sizeof risky->next[0]);
+    bool parted = false, has_others = false;
+    for (size_t i = 0; i < learner->request->keyword_count; i++) {
+        struct bytes keyword = learner->request->keywords[i];
+        if (keyword.size > LONGEST_RISKY_KEYWORD || !automaton_accepts(&whole, keyword) ||
+            is_whole_member(learner, keyword))
+            continue;
+        unsigned letter = letter_of(keyword.data[0]);
+        risky->next[0][letter] = whole.next[0][letter];
+        safe->next[0][letter] = NO_STATE;
+        parted = true;
+    }
+    for (unsigned letter = 0; letter < LETTER_COUNT; letter++)
+        has_others |= safe->next[0][letter] != NO_STATE;
+    if (!has_others) *safe = whole;
+    return parted && has_others;
+}
+
+static void write_token(struct learner *learner, const struct automaton *automaton,
+                        struct builder *builder, struct symbol rule) {
+    const struct token_request *request = learner->request;
+    struct expressions pool;
+    expressions_init(&pool);
+    struct automaton safe = *automaton, risky;
+    bool parted = part_from_keywords(learner, &safe, &risky);
+    u32_vec branches = {0}, doubtful = {0};
+    vec_push(&doubtful, parted ? automaton_expression(&risky, &pool) : NEVER);
+    vec_push(&branches, automaton_expression(&safe, &pool));
+    for (size_t i = 0; i < request->example_count; i++) {
+        struct bytes example = request->examples[i];
+        if (branches.items[0] != NEVER && automaton_accepts(automaton, example)) continue;
+        u32_vec *list =
+            branches.items[0] == NEVER || is_whole_member(learner, example) ? &branches : &doubtful;
+        vec_push(list, request->closed ? keyword_expression(learner, &pool, example)
+                                       : expression_text(&pool, example));
+    }
+    struct expression_writer to = {&pool, builder, rule, NULL};
+    expression_write_rule(&to, rule, expression_choice(&pool, branches.items, branches.count), 1);
+    expression_write_rule(&to, rule, expression_choice(&pool, doubtful.items, doubtful.count), 0);
+    vec_free(&doubtful);
+    vec_free(&branches);
+    expressions_free(&pool);
+}
+
 void token_widen(struct subject *subject, const struct token_request *request,
                  struct builder *builder, struct symbol rule) {
     struct learner learner = {subject, subject_counts(subject).runs + MOST_QUERIES, request,
-                              .shape = common_shape(request)};
+                              .shape = common_shape(request), .heeded = 1};
     struct automaton best = {0};
-    bool keywords = learner.shape == SHAPE_WORD && !has_other_words(&learner);
-    if (!keywords) {
+    if (request->closed) {
+        learner.heeded = UINT64_MAX;
+    } else {
         /* The examples' own letters come first, so that a short budget still gives something. */
         seed_suffixes(&learner);
         allow_seen_letters(&learner);
@@ -354,21 +429,7 @@ void token_widen(struct subject *subject, const struct token_request *request,
         learn(&learner, &best);
     }
 
-    struct expressions pool;
-    expressions_init(&pool);
-    u32_vec branches = {0};
-    vec_push(&branches, automaton_expression(&best, &pool));
-    for (size_t i = 0; i < request->example_count; i++) {
-        struct bytes example = request->examples[i];
-        if (branches.items[0] != NEVER && automaton_accepts(&best, example)) continue;
-        vec_push(&branches, keywords ? keyword_expression(&learner, &pool, example)
-                                     : expression_text(&pool, example));
-    }
-    expression_write_rule(&(struct expression_writer){&pool, builder, rule, NULL}, rule,
-                          expression_choice(&pool, branches.items, branches.count), 1);
-
-    vec_free(&branches);
-    expressions_free(&pool);
+    write_token(&learner, &best, builder, rule);
     for (size_t state = 0; state < MOST_STATES; state++) buf_free(&learner.access[state]);
     interner_free(&learner.suffixes);
     buf_free(&learner.input);

@@ -11,15 +11,19 @@ struct token_context {
 };
 
 struct token_request {
-    /* A text belongs to the token if it is accepted in all of these. Two or three that differ keep
-     * out what is really several tokens. Short ones are cheaper. */
+    /* A text belongs to the token if it is accepted in all of these. Only the first, and those that
+     * turn out to be stricter, cost many queries. At most 64. */
     const struct token_context *contexts;
     size_t context_count;
-    const struct bytes *examples; /* at least one; the result includes them all */
+    const struct bytes *examples; /* at least one; the result parses them all */
     size_t example_count;
+    const struct bytes *keywords; /* of the language; a name is kept from spelling a short one */
+    size_t keyword_count;
     /* Bytes that end the token or mean something else, such as operators. They are tried only
      * between quotes, or if an example has them. */
     struct byte_class foreign;
+    bool closed; /* the examples are keywords, of which only the case is in doubt */
+
     bool printable; /* try only printable ASCII, tabs and line ends */
 };
 

@@ -2,7 +2,7 @@
  *
  *     value 5 1 1 0      {"value": [5, 1, 1, 0]}    a weight for each alternative
  *     value.2 10         {"value": {"2": 10}}       for the second alternative alone
- *     string 10          {"string": 10}             for each alternative that mentions the rule
+ *     string 10          {"string": 10}             for each one that mentions the rule or token
  *
  * The numbers multiply the grammar's own weights. */
 #include "grammar/weights.h"
@@ -12,6 +12,7 @@
 #include "grammar/analysis.h"
 #include "grammar/bnf_scan.h"
 #include "grammar/json_tree.h"
+#include "grammar/lexer.h"
 
 struct reader {
     harrier_grammar *grammar;
@@ -29,23 +30,54 @@ static bool add_number(struct reader *in, bool is_number, double number, size_t 
            fail_at(in->err, &in->source, offset, "expected a weight, from 0 to %d", WEIGHT_LIMIT);
 }
 
-static bool weigh_mentions(struct reader *in, uint32_t rule, size_t offset) {
+static void add_mentions(const struct reader *in, uint32_t rule, u32_vec *users) {
+    for (uint32_t i = in->mentions.first[rule]; i < in->mentions.first[rule + 1]; i++)
+        vec_push(users, in->mentions.alternatives[i]);
+}
+
+/* A rule's only alternative has no rival, so the weight also goes to where that rule is mentioned.
+ * Releases `users`. */
+static bool weigh_users(struct reader *in, u32_vec users, const char *name, size_t offset) {
     const harrier_grammar *grammar = in->grammar;
-    uint32_t previous = NONE;
-    for (uint32_t i = in->mentions.first[rule]; i < in->mentions.first[rule + 1]; i++) {
-        uint32_t user = in->mentions.alternatives[i];
-        if (user != previous) in->weights[user] *= in->numbers.items[0];
-        previous = user;
+    struct table done = {0};
+    bool has_effect = in->numbers.items[0] == 0 && users.count;
+    while (users.count) {
+        uint32_t user = vec_pop(&users), rule = grammar->alternatives.items[user].rule;
+        if (!table_add(&done, user)) continue;
+        in->weights[user] *= in->numbers.items[0];
+        if (grammar->rules.items[rule].count == 1)
+            add_mentions(in, rule, &users);
+        else
+            has_effect = true;
     }
-    return previous != NONE ||
+    table_free(&done);
+    vec_free(&users);
+    return has_effect ||
            fail_at(in->err, &in->source, offset,
-                   "no rule mentions '%s'; give a weight for each of its alternatives",
-                   grammar_rule_name(grammar, rule));
+                   "no choice leads to '%s', so one weight for it changes nothing", name);
+}
+
+static bool weigh_token(struct reader *in, uint32_t type, const char *name, size_t offset) {
+    const harrier_grammar *grammar = in->grammar;
+    u32_vec users = {0};
+    for (uint32_t user = 0; user < grammar->alternatives.count; user++) {
+        const struct alternative *alternative = &grammar->alternatives.items[user];
+        for (uint32_t i = 0; i < alternative->count; i++) {
+            if (alternative->symbols[i].kind != SYMBOL_TOKENS) continue;
+            struct token_set set = grammar->token_sets.items[alternative->symbols[i].index];
+            if (set.count == 1 && set.types[0] == type) vec_push(&users, user);
+        }
+    }
+    return weigh_users(in, users, name, offset);
 }
 
 /* `number` is that of one alternative, from 1; or NULL. */
 static bool weigh(struct reader *in, const char *name, const char *number, size_t offset) {
-    uint32_t index;
+    uint32_t index = in->grammar->lexer ? lexer_find_type(in->grammar->lexer, name) : NONE;
+    if (index != NONE)
+        return !number && in->numbers.count == 1
+                   ? weigh_token(in, index, name, offset)
+                   : fail_at(in->err, &in->source, offset, "a token takes one weight");
     if (!grammar_require_rule(in->grammar, name, &index, in->err))
         return fail_at(in->err, &in->source, offset, "%s", in->err->message);
     const struct rule *rule = &in->grammar->rules.items[index];
@@ -59,7 +91,9 @@ static bool weigh(struct reader *in, const char *name, const char *number, size_
                            "the alternatives of '%s' are numbered from 1 to %u", rule->name,
                            rule->count);
     } else if (in->numbers.count == 1) {
-        return weigh_mentions(in, index, offset);
+        u32_vec users = {0};
+        add_mentions(in, index, &users);
+        return weigh_users(in, users, rule->name, offset);
     }
     if (in->numbers.count != count)
         return fail_at(in->err, &in->source, offset, "expected %zu weight%s for '%s', not %zu",
@@ -71,7 +105,8 @@ static bool weigh(struct reader *in, const char *name, const char *number, size_
 /* name = rule ["." number] */
 static bool weigh_name(struct reader *in, struct bytes written, size_t offset) {
     char *name = arena_copy(&in->arena, written.data, written.size), *dot = strrchr(name, '.');
-    if (!dot || grammar_find_rule(in->grammar, name) != NONE) return weigh(in, name, NULL, offset);
+    if (!dot || *name == '\'' || grammar_find_rule(in->grammar, name) != NONE)
+        return weigh(in, name, NULL, offset);
     *dot = '\0';
     return weigh(in, name, dot + 1, offset);
 }
@@ -109,7 +144,8 @@ static const char SEPARATORS[] = " \t\r:=,@";
 
 static bool read_line(struct reader *in, const char *text, const char **at) {
     const char *name = *at + strspn(*at, " \t\r");
-    const char *next = *name == '<' ? name + strcspn(name, ">\n") : name;
+    const char *next = name;
+    if (*name == '<' || *name == '\'') next += 1 + strcspn(name + 1, *name == '<' ? ">\n" : "'\n");
     next += strcspn(next, " \t\r:=,@#\n");
     struct bytes written = bytes_at(name, (size_t)(next - name));
     in->numbers.count = 0;

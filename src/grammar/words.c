@@ -29,7 +29,7 @@ static bool is_letter(const harrier_grammar *grammar, struct symbol symbol) {
 static void add_alternative(const harrier_grammar *grammar, const struct lengths *lengths,
                             const struct alternative *alternative, struct interner *words) {
     struct buf spelt = {0};
-    bool is_word = alternative->min_length <= LONGEST_WORD;
+    bool is_word = alternative->count > 1 && alternative->min_length <= LONGEST_WORD;
     for (uint32_t i = 0; i < alternative->count; i++) {
         struct symbol symbol = alternative->symbols[i];
         if (symbol.kind == SYMBOL_LITERAL)

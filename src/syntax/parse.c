@@ -69,8 +69,6 @@ static void take_text(harrier_parser *parser, struct bytes text, bool wants_tree
     chart->text = text;
     chart->keeps_history = wants_tree;
     chart->uses_contexts = false;
-    chart->effort_left = steps_for(parser, text.size + GRACE_BYTES);
-    chart->effort_per_symbol = 0;
     size_t stuck_at = 0;
     bool readable =
         !parser->scanner || scanner_scan(parser->scanner, text, &chart->tokens, &stuck_at);
@@ -109,6 +107,13 @@ static void ration_effort(harrier_parser *parser) {
     parser->chart.effort_per_symbol = steps_for(parser, 1);
 }
 
+static void grant_all_effort(harrier_parser *parser) {
+    ration_effort(parser);
+    parser->chart.effort_left +=
+        parser->steps_per_byte ? steps_for(parser, parser->chart.text.size) : USUAL_EXTRA_STEPS;
+    if (parser->steps_per_byte) parser->chart.effort_per_symbol = 0;
+}
+
 enum parse_result parser_parse(harrier_parser *parser, uint32_t rule, struct bytes text,
                                node_vec *tree) {
     struct chart *chart = &parser->chart;
@@ -118,20 +123,16 @@ enum parse_result parser_parse(harrier_parser *parser, uint32_t rule, struct byt
         return PARSE_TOO_HARD;
     }
     take_text(parser, text, tree != NULL);
-    if (!parser->steps_per_byte) chart->effort_left += USUAL_EXTRA_STEPS;
-    if (tree) {
+    if (!tree) {
+        ration_effort(parser);
         enum parse_result result = recognise(parser, rule);
-        if (result == PARSE_ACCEPTED) take_tree(chart, tree);
-        return result;
+        if (result != PARSE_TOO_HARD) return result;
+        chart->uses_contexts = true;
     }
-    size_t most_effort = chart->effort_left;
-    ration_effort(parser);
+    grant_all_effort(parser);
     enum parse_result result = recognise(parser, rule);
-    if (result != PARSE_TOO_HARD) return result;
-    chart->uses_contexts = true;
-    chart->effort_left = most_effort;
-    chart->effort_per_symbol = 0;
-    return recognise(parser, rule);
+    if (result == PARSE_ACCEPTED && tree) take_tree(chart, tree);
+    return result;
 }
 
 /* Flags each byte or token type that could come where the chart stopped. */
@@ -254,6 +255,7 @@ bool parser_parse_parts(harrier_parser *parser, struct bytes text, node_vec *tre
     tree->count = 0;
     if (text.size > INPUT_LIMIT) return false;
     take_text(parser, text, true);
+    grant_all_effort(parser);
     scan_past_errors(parser);
     if (recognise(parser, chart->dots.grammar->start) == PARSE_ACCEPTED) {
         take_tree(chart, tree);

@@ -1,4 +1,4 @@
-"""gen, parse and convert, on grammars without a lexer."""
+"""gen, parse and convert."""
 import json
 import shutil
 
@@ -97,6 +97,7 @@ def test_a_weight_of_zero_removes_a_rule(sums, tmp_path):
     ("\nnumbr 2", "w:2:1: the grammar has no rule named 'numbr'; did you mean 'number'?"),
     ('{"numbr": 2}', "did you mean 'number'?"),
     ("term 1 2", "expected 3 weights for 'term', not 2"),
+    ("sum 1\n<sum>.2 1", "w:2:1: the alternatives of 'sum' are numbered from 1 to 1"),
     ("term.4 1", "numbered from 1 to 3"),
     ("term -1 1 1", "w:1:6: expected a weight"),
     ("term 0 0 1", "needs an alternative of weight 0"),
@@ -193,3 +194,17 @@ def test_other_tools_grammars_work_unchanged(tmp_path):
     for grammar in grammars:
         harrier("convert", "-g", grammar, "-o", tmp_path / "converted.bnf")
         check_generated_text_parses(grammar, tmp_path / "converted.bnf", tmp_path / "out", 30)
+
+
+def test_the_commands_take_a_grammar_with_a_lexer(tmp_path):
+    grammar = write(tmp_path / "L.g4", """grammar L; list: item (',' item)* EOF;
+        item: ID | 'nil' | NUMBER; ID: [a-z]+; NUMBER: [0-9]+; BLANK: ' ' -> skip;""")
+    assert gen(grammar, "-n", 400, "-j1") == gen(grammar, "-n", 400, "-j3")
+    texts = gen(grammar, "-n", 50, "--weights", write(tmp_path / "w", "ID 0\n'nil' 0"))
+    assert set(b"".join(texts)) == set(b"0123456789, ")
+    tree = harrier("parse", "-g", grammar, "--tree", "-", input=b" nil ,7").stdout.decode()
+    assert """  item 1..4 "nil"\n    'nil' 1..4 "nil"\n""" in tree
+    for text, message in [(b"a b", b"1:3: expected ',' or the end"), (b"a,!", b"1:3: expected")]:
+        assert message in harrier("parse", "-g", grammar, "-", input=text, status=1).stderr
+    harrier("convert", "-g", grammar, "-o", tmp_path / "l.dict")
+    assert (tmp_path / "l.dict").read_text() == '","\n"nil"\n'

@@ -51,6 +51,7 @@ static json_t *describe_frame(const struct frame *frame, bool with_source) {
     if (frame->column) record_set_count(described, "column", frame->column);
     json_object_set_new(described, "offset", json_sprintf("0x%" PRIx64, frame->offset));
     json_object_set_new(described, "own", json_boolean(frame->own));
+    if (frame->line_guessed) json_object_set_new(described, "approximate", json_true());
     if (frame->inlined) json_object_set_new(described, "inlined", json_true());
     json_t *source = with_source && frame->line ? read_excerpt(frame) : NULL;
     if (source) json_object_set_new(described, "source", source);
@@ -65,15 +66,22 @@ static bool is_repeat(const frame_vec *frames, size_t index) {
     return false;
 }
 
+/* What lies outside the project's outermost frame is the same in every stack. */
+static size_t frames_worth_keeping(const frame_vec *frames) {
+    size_t count = frames->count;
+    while (count && !frames->items[count - 1].own) count--;
+    return count ? count : frames->count;
+}
+
 static json_t *describe_stack(const char *title, const frame_vec *frames, size_t excerpts) {
     json_t *described = json_array();
-    for (size_t i = 0; i < frames->count; i++) {
+    for (size_t i = 0, count = frames_worth_keeping(frames); i < count; i++) {
         const struct frame *frame = &frames->items[i];
         bool with_source = frame->own && excerpts;
         excerpts -= with_source;
         json_t *entry = describe_frame(frame, with_source);
         size_t repeats = 0;
-        while (i + 1 + repeats < frames->count && is_repeat(frames, i + 1 + repeats)) repeats++;
+        while (i + 1 + repeats < count && is_repeat(frames, i + 1 + repeats)) repeats++;
         if (repeats >= SHORTEST_FOLD) {
             record_set_count(entry, "folded", repeats);
             i += repeats;

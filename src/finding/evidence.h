@@ -15,6 +15,8 @@ enum trouble {
     TROUBLE_OTHER /* described by a caller of findings_add */
 };
 
+#define UBSAN_NAME "UndefinedBehaviorSanitizer"
+
 enum access { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
 
 /* A sanitizer adds stacks that say where memory was allocated or freed, or who raced. */

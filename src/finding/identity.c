@@ -52,8 +52,8 @@ static bool is_stray_access(const char *kind) {
 }
 
 static bool is_site_bound(const struct evidence *evidence) {
-    bool undefined = evidence->sanitizer && !evidence->signal &&
-                     strcmp(evidence->sanitizer, "UndefinedBehaviorSanitizer") == 0;
+    bool undefined =
+        evidence->sanitizer && !evidence->signal && strcmp(evidence->sanitizer, UBSAN_NAME) == 0;
     return is_deliberate(evidence->kind) || evidence_is(evidence, "SIGFPE") ||
            evidence_near_null(evidence) || (undefined && !evidence_is(evidence, "stack-overflow"));
 }

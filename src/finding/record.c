@@ -54,6 +54,12 @@ void record_add_reproduction(const json_t *record, struct buf *out) {
                    attempts == 1 ? "" : "s", reproduced < attempts ? " (flaky)" : "");
 }
 
+const char *record_frame_remark(const json_t *frame) {
+    if (json_is_true(json_object_get(frame, "approximate")))
+        return ", or near it (the compiler merged lines)";
+    return json_is_true(json_object_get(frame, "inlined")) ? ", inlined" : "";
+}
+
 static void add_field(struct buf *out, const char *label, const char *text) {
     if (!*text) return;
     buf_printf(out, "%-12s", label);
@@ -82,7 +88,7 @@ static void add_stack(const json_t *stack, struct buf *out) {
             buf_printf(out, "%s:%" PRIu64, record_text(frame, "file"), record_count(frame, "line"));
         else
             buf_printf(out, "(%s)", path_name(record_text(frame, "module")));
-        buf_add_text(out, json_is_true(json_object_get(frame, "inlined")) ? "  (inlined)\n" : "\n");
+        buf_printf(out, "%s\n", record_frame_remark(frame));
         add_excerpt(frame, out);
         if (record_count(frame, "folded"))
             buf_printf(out, "      ... %" PRIu64 " more frames of this recursion\n",

@@ -23,6 +23,8 @@ bool record_reproduces(const json_t *record);
 void record_add_title(const json_t *record, struct buf *out);
 /* Such as "5 of 5 runs", or why it cannot be replayed. */
 void record_add_reproduction(const json_t *record, struct buf *out);
+/* What follows a frame's place, such as ", inlined"; often "". */
+const char *record_frame_remark(const json_t *frame);
 /* The whole of report.txt. It is safe for a terminal. */
 void record_add_report(const json_t *record, struct bytes minimised, struct buf *out);
 

@@ -165,7 +165,7 @@ static void read_headline(char *line, struct evidence *evidence) {
     evidence->trouble = TROUBLE_CRASH;
     if (undefined || !headline) {
         headline = undefined ? undefined : line;
-        evidence->sanitizer = "UndefinedBehaviorSanitizer";
+        evidence->sanitizer = UBSAN_NAME;
         evidence->kind = undefined_kind(headline);
     } else {
         const char *name = headline;

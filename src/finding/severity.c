@@ -54,7 +54,7 @@ struct severity severity_of(const struct evidence *evidence) {
     if (evidence->signal == SIGSEGV || evidence->signal == SIGBUS ||
         evidence->access != ACCESS_UNKNOWN || strstr(evidence->kind, "buffer-"))
         return of_access(evidence);
-    if (evidence->sanitizer && strcmp(evidence->sanitizer, "UndefinedBehaviorSanitizer") == 0)
+    if (evidence->sanitizer && strcmp(evidence->sanitizer, UBSAN_NAME) == 0)
         return (struct severity){"low", "The behaviour is undefined, so builds may differ."};
     return (struct severity){"medium", "The symptom does not show how far the damage goes."};
 }

@@ -117,7 +117,8 @@ void store_set_target(const struct finding_store *store, struct finding *finding
     bool sequence = record_count(finding->record, "sequence");
     char *path = path_join(finding->summary.folder, sequence ? "sequence" : "input.min");
     struct buf command = {0};
-    target_add_command(store->options.target, path, &command);
+    bool undefined = strcmp(record_text(finding->record, "sanitizer"), UBSAN_NAME) == 0;
+    target_add_command(store->options.target, path, undefined, &command);
     record_set_text(finding->record, "command", buf_text(&command));
     record_set_text(finding->record, "target", store->fingerprint);
     buf_free(&command);

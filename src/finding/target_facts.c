@@ -58,8 +58,7 @@ static void add_setting(const char *name, size_t name_length, const char *value,
 
 static void add_settings(const struct target *target, const struct program_traits *traits,
                          struct buf *out) {
-    /* Left to itself, UBSan prints a line and goes on. */
-    if (traits->sanitized) buf_add_text(out, "UBSAN_OPTIONS=halt_on_error=1 ");
+
     if (target->preload && traits->asan)
         buf_add_text(out, "ASAN_OPTIONS=verify_asan_link_order=0 ");
     if (target->preload) add_setting("LD_PRELOAD", strlen("LD_PRELOAD"), target->preload, out);
@@ -86,7 +85,8 @@ static bool add_arguments(char *const *words, const char *path, struct buf *out)
     return placed;
 }
 
-void target_add_command(const struct target *target, const char *path, struct buf *out) {
+void target_add_command(const struct target *target, const char *path, bool undefined,
+                        struct buf *out) {
     harrier_error ignored;
     struct program_traits traits = {0};
     char *program = program_find(target->argv[0], &ignored), *input = path_absolute(path);
@@ -98,6 +98,8 @@ void target_add_command(const struct target *target, const char *path, struct bu
         text_add_shell_word(out, target->input_path);
         buf_add_text(out, " && ");
     }
+    /* Left to itself, UBSan prints a line and goes on. */
+    if (undefined) buf_add_text(out, "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 ");
     add_settings(target, &traits, out);
     text_add_shell_word(out, program ? program : target->argv[0]);
     bool placed =

@@ -7,5 +7,6 @@
 uint64_t target_fingerprint(const struct target *target);
 
 /* Adds a shell command that runs the target on the file at `path`. A harness also takes a folder.
- */
-void target_add_command(const struct target *target, const char *path, struct buf *out);
+ * `undefined` says that it is UBSan that must stop the run. */
+void target_add_command(const struct target *target, const char *path, bool undefined,
+                        struct buf *out);

@@ -55,7 +55,10 @@ static void add_tiles(const struct report *report, struct buf *out) {
     add_tile("Crashes", totals.crashes, out);
     add_tile("Hangs", totals.hangs, out);
     if (totals.corpus) add_tile("Corpus", totals.corpus, out);
-    if (totals.edges_covered) add_tile("Edges covered", totals.edges_covered, out);
+    if (totals.edges_covered)
+        markup_printf(out,
+                      "<div><dt><a href=\"#coverage\">Edges covered</a></dt><dd>%'lu</dd></div>\n",
+                      totals.edges_covered);
     buf_add_text(out, "</dl>\n");
 }
 
@@ -127,27 +130,18 @@ static void add_frame_line(const struct report *report, const json_t *frame, str
                       record_count(frame, "line"));
     else
         markup_printf(out, "%s", path_name(record_text(frame, "module")));
-    buf_add_text(out,
-                 json_is_true(json_object_get(frame, "inlined")) ? ", inlined</span>" : "</span>");
-}
-
-static bool is_own(const json_t *frame) { return json_is_true(json_object_get(frame, "own")); }
-
-/* What lies outside the project's outermost frame is the same in every stack. */
-static size_t frames_worth_showing(const json_t *frames) {
-    size_t count = json_array_size(frames);
-    while (count && !is_own(json_array_get(frames, count - 1))) count--;
-    return count ? count : json_array_size(frames);
+    markup_printf(out, "%s</span>", record_frame_remark(frame));
 }
 
 static void add_stack(const struct report *report, const json_t *stack, struct buf *out) {
     const json_t *frames = json_object_get(stack, "frames");
     bool opened = false;
     markup_printf(out, "<h4>%s</h4>\n<ol class=\"stack\">\n", record_text(stack, "title"));
-    for (size_t i = 0, count = frames_worth_showing(frames); i < count; i++) {
+    for (size_t i = 0; i < json_array_size(frames); i++) {
         const json_t *frame = json_array_get(frames, i);
         bool has_source = json_object_get(frame, "source");
-        markup_printf(out, "<li class=\"%s\">", is_own(frame) ? "own" : "foreign");
+        markup_printf(out, "<li class=\"%s\">",
+                      json_is_true(json_object_get(frame, "own")) ? "own" : "foreign");
         buf_add_text(out, !has_source ? "<div>"
                           : opened    ? "<details><summary>"
                                       : "<details open><summary>");

@@ -232,6 +232,10 @@ bool findings_close(struct finding_store *store, harrier_error *err) {
     return ok;
 }
 
+uint64_t findings_fingerprint(const struct finding_store *store) {
+    return store->fingerprint ? strtoull(store->fingerprint, NULL, 16) : 0;
+}
+
 size_t findings_count(struct finding_store *store) {
     pthread_mutex_lock(&store->lock);
     size_t count = store->findings.count;

@@ -97,6 +97,9 @@ bool findings_knows(struct finding_store *store, const struct outcome *outcome);
 /* Equal for runs that show the same bug; 0 if nothing went wrong. */
 uint64_t findings_signature(struct finding_store *store, const struct outcome *outcome);
 
+/* Changes when the target does; 0 without one. */
+uint64_t findings_fingerprint(const struct finding_store *store);
+
 size_t findings_count(struct finding_store *store);
 /* In the order in which they were found. */
 struct finding_summary findings_at(struct finding_store *store, size_t index);

@@ -7,11 +7,12 @@
 #include "base/parallel.h"
 #include "exec/launch.h"
 #include "finding/replay.h"
-#include "finding/target_facts.h"
 #include "triage/journal.h"
 
 /* The most work that a kill can make a resumed run repeat. */
 static const double SAVE_SECONDS = 1;
+/* More often than anything is redrawn. */
+static const double PROGRESS_SECONDS = 0.05;
 /* Under a lower memory limit, the target may not even fit. */
 enum { DOUBTFUL_MEMORY_MB = 128 };
 
@@ -29,7 +30,7 @@ struct triage {
     bool failed;
     struct triage_totals totals;
     struct journal journal;
-    double saved_at;
+    double saved_at, shown_at;
 };
 
 struct job {
@@ -65,7 +66,8 @@ bool triage_check_target(const struct target *target, harrier_error *err) {
         notice(target->notices, "%s is built with ASan, whose reports count as crashes%s", name,
                target->leaks ? "" : "; add --leaks to check for leaks too");
     if (traits.afl)
-        notice(target->notices, "%s is instrumented for AFL; that works, but a plain build is faster", name);
+        notice(target->notices,
+               "%s is instrumented for AFL; that works, but a plain build is faster", name);
     if (target->preload && traits.elf && !traits.dynamic)
         notice(target->notices, "%s is linked statically, so -d has no effect on it", name);
     return check_memory_limit(target, err);
@@ -90,7 +92,8 @@ static void await_turn(const struct job *job) {
     struct triage *triage = job->triage;
     pthread_mutex_lock(&triage->lock);
     for (unsigned other = 0; other < triage->options->jobs; other++)
-        while (triage->current[other] < job->index) pthread_cond_wait(&triage->advanced, &triage->lock);
+        while (triage->current[other] < job->index)
+            pthread_cond_wait(&triage->advanced, &triage->lock);
     pthread_mutex_unlock(&triage->lock);
 }
 
@@ -154,8 +157,12 @@ static bool tally(const struct job *job, enum triage_result result, const uint64
     triage->totals.runs += key_if_run != NULL;
     triage->totals.latest = job->file->name;
     if (key_if_run) journal_note(&triage->journal, *key_if_run, result);
-    bool ok = clock_now() - triage->saved_at < SAVE_SECONDS || save(triage, err);
-    if (triage->options->progress) triage->options->progress(triage->options->context, &triage->totals);
+    double now = clock_now();
+    bool ok = now - triage->saved_at < SAVE_SECONDS || save(triage, err);
+    if (triage->options->progress && now - triage->shown_at >= PROGRESS_SECONDS) {
+        triage->shown_at = now;
+        triage->options->progress(triage->options->context, &triage->totals);
+    }
     pthread_mutex_unlock(&triage->lock);
     return ok;
 }
@@ -172,7 +179,8 @@ static bool triage_input(struct job *job, harrier_error *err) {
     if (recall(job, key, &result)) return tally(job, result, NULL, err);
 
     struct outcome outcome;
-    if (!exec_run(job->executor, &input, 1, (struct exec_request){.name = job->file->name}, &outcome, err))
+    if (!exec_run(job->executor, &input, 1, (struct exec_request){.name = job->file->name},
+                  &outcome, err))
         return false;
     if (outcome.ending == RUN_SKIPPED) return true;
     if (!outcome_is_verdict(&outcome) || outcome.exited || outcome.detail->handled_signal) {
@@ -186,7 +194,8 @@ static bool triage_input(struct job *job, harrier_error *err) {
 static bool work(void *context, unsigned number, harrier_error *err) {
     struct triage *triage = context;
     const struct triage_options *options = triage->options;
-    struct exec_options how = {.isolate = true, .watch_signals = true, .deadline = options->deadline};
+    struct exec_options how = {
+        .isolate = true, .watch_signals = true, .deadline = options->deadline};
     struct job job = {.triage = triage, .executor = exec_open(options->target, how, err)};
     bool ok = job.executor || deadline_due(options->deadline);
     while (ok && take_next(&job, number)) ok = triage_input(&job, err);
@@ -210,7 +219,7 @@ static bool prepare_output(struct triage *triage, harrier_error *err) {
         ok = folder_make(folder, err);
         free(folder);
     }
-    uint64_t fingerprint = hash_mix(target_fingerprint(options->target), options->target->leaks);
+    uint64_t fingerprint = hash_mix(findings_fingerprint(options->store), options->target->leaks);
     return ok && journal_open(&triage->journal, options->out, fingerprint, err);
 }
 

@@ -29,7 +29,7 @@ struct triage_options {
     struct finding_store *store;
     unsigned jobs;
     struct deadline deadline;
-    /* Called after each input, by one thread at a time. */
+    /* Called now and then, by one thread at a time. */
     void (*progress)(void *context, const struct triage_totals *totals);
     void *context;
 };

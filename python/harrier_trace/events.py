@@ -11,6 +11,7 @@ from types import FrameType
 ENTER, EXIT, BLOCK, READ, COMPARE, SWITCH, TEXT, SET, NUMBER, RECALL = range(1, 11)
 CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit in range(7))
 TEXT_LIMIT = 64
+NO_OFFSET = 0xFFFFFFFF
 
 # Sites inside regular expressions have this bit, so that coverage counts only Python's blocks.
 PATTERN_SITE = 1 << 31
@@ -25,6 +26,18 @@ add = trace.append
 
 new_names: list[tuple[int, str]] = []  # of functions, not yet sent to Harrier
 sites: dict[int, int] = {}  # by code object and instruction; 0 for the tracer's own code
+
+
+class Progress:
+    offset = time = 0  # the furthest byte that has been looked at, and when
+
+
+progress = Progress()
+
+
+def start_run() -> None:
+    trace.clear()
+    progress.offset = progress.time = 0
 
 
 def number_for(*place: object) -> int:
@@ -62,30 +75,45 @@ def padded(payload: bytes) -> bytes:
 
 
 def block_event(at: int) -> bytes:
-    return pack(BLOCK, 0, 0, at, 0xFFFFFFFF, 0)
+    return pack(BLOCK, 0, 0, at, NO_OFFSET, 0)
 
 
 def enter_event(at: int, function: int) -> bytes:
-    return pack(ENTER, 0, 0, at, 0xFFFFFFFF, function)
+    return pack(ENTER, 0, 0, at, NO_OFFSET, function)
 
 
-RETURNED = pack(EXIT, 0, 0, 0, 0xFFFFFFFF, 0)
-RAISED = pack(EXIT, UNWOUND, 0, 0, 0xFFFFFFFF, 0)
+RETURNED = pack(EXIT, 0, 0, 0, NO_OFFSET, 0)
+RAISED = pack(EXIT, UNWOUND, 0, 0, NO_OFFSET, 0)
+
+
+def add_look(offset: int, event: bytes) -> None:
+    if offset > progress.offset:
+        progress.offset, progress.time = offset, len(trace)
+    add(event)
+
+
+def add_recall(at: int, origin: int) -> None:
+    add(pack(RECALL, 0, 0, at, NO_OFFSET, origin))
+
+
+def add_test_of_origin(at: int, origin: int, had: int) -> None:
+    add(pack_compare(COMPARE + 16 * 4, INDIRECT, 16, at, NO_OFFSET, origin, had, 0))
 
 
 def add_read(at: int, offset: int) -> None:
     if offset >= 0:
-        add(pack(READ, 0, 0, at, offset, 1))
+        add_look(offset, pack(READ, 0, 0, at, offset, 1))
 
 
 def add_compare(at: int, offset: int, had: int, wanted: int, flags: int = CONSTANT) -> None:
     if offset >= 0:
-        add(pack_compare(COMPARE + 16, flags, 16, at, offset, 0, had, wanted))
+        add_look(offset, pack_compare(COMPARE + 16, flags, 16, at, offset, 0, had, wanted))
 
 
 def add_set(at: int, offset: int, members: bytes, found: bool) -> None:
     if offset >= 0:
-        add(pack(SET, CONSTANT | MATCHED * found, len(members), at, offset, 0) + padded(members))
+        head = pack(SET, CONSTANT | MATCHED * found, len(members), at, offset, 0)
+        add_look(offset, head + padded(members))
 
 
 def add_text(at: int, offset: int, had: bytes, wanted: bytes, flags: int = CONSTANT) -> None:
@@ -93,7 +121,7 @@ def add_text(at: int, offset: int, had: bytes, wanted: bytes, flags: int = CONST
         flags |= MATCHED * (had == wanted)
         had = had[:TEXT_LIMIT]
         payload = had + wanted[:TEXT_LIMIT]
-        add(pack(TEXT, flags, len(payload), at, offset, len(had)) + padded(payload))
+        add_look(offset, pack(TEXT, flags, len(payload), at, offset, len(had)) + padded(payload))
 
 
 def add_number(at: int, offset: int, length: int, base: int, real: bool) -> None:

@@ -9,12 +9,14 @@ from functools import partial
 from types import BuiltinMethodType, FrameType, MappingProxyType
 from typing import Any, Callable
 
-from . import events, patterns
+from . import events, patterns, tokens
 from .events import add, add_set, site
 from .text import Code, Traced, code, joined, plain, raw, unit
 
 MOST_MEMBERS = 256  # of a set or a table, that one look-up is said to compare with
 MOST_CACHED = 1024
+
+handled, stored, appended, tested = tokens.handled, tokens.stored, tokens.appended, tokens.tested
 
 open_calls: list[FrameType] = []
 members_cache: dict[int, tuple[Any, int, bytes, list[Any]]] = {}
@@ -34,6 +36,7 @@ def leave(event: bytes = events.RETURNED, depth: int = 1) -> None:
 
 def suspend(value: Any) -> Any:
     """A generator leaves at each yield, and is called again by whoever wants its next value."""
+    stored(value)
     leave(depth=2)
     return value
 
@@ -95,21 +98,23 @@ def bare(key: Traced | Code) -> Any:
 def contains(key: Any, container: Any) -> bool:
     if isinstance(key, (Traced, Code)) and type(container) in CONTAINERS:
         note_look_up(key, container)
-        key = bare(key)
-    return key in container
+        return bare(key) in container
+    return tested(key) in container
 
 
 def item(container: Any, key: Any) -> Any:
     if isinstance(key, (Traced, Code)) and isinstance(container, MAPPINGS):
         note_look_up(key, container)
-        key = bare(key)
-    return container[key]
+        return container[bare(key)]
+    return handled(container[tested(key) if isinstance(container, MAPPINGS) else key])
 
 
 def look_up(container: Any, method: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
     if arguments and isinstance(arguments[0], (Traced, Code)):
         note_look_up(arguments[0], container)
         arguments = (bare(arguments[0]), *arguments[1:])
+    elif arguments:
+        tested(arguments[0])
     return method(*arguments, **named)
 
 

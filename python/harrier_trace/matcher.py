@@ -38,16 +38,14 @@ class Step(NamedTuple):
 class Program:
     """A pattern as steps for a backtracking machine."""
 
-    def __init__(self, pattern: re.Pattern[Any]) -> None:
+    def __init__(self, pattern: re.Pattern[Any], caller: int) -> None:
         self.pattern = pattern
-        self.function = events.number_for(pattern.pattern, pattern.flags)
         self.steps: list[Step] = []
         self.add_items(syntax.parse(pattern.pattern, pattern.flags), bool(pattern.flags & re.I))
         self.steps.append(Step(DONE))
-        self.sites = [events.number_for(self.function, index) | events.PATTERN_SITE
+        self.sites = [events.number_for(caller, pattern.pattern, index) | events.PATTERN_SITE
                       for index in range(len(self.steps))]
         self.blocks = [events.block_event(site) for site in self.sites]
-        events.new_names.append((self.function, "pattern"))
 
     def add_items(self, items: Any, any_case: bool) -> None:
         word = ""
@@ -136,11 +134,9 @@ class Program:
             self.steps[fork] = Step(FORK, *(reversed(ways) if lazy else ways))
 
     def note(self, text: Traced, starts: range, stop: int, whole: bool) -> None:
-        """Adds the events of matching at each of `starts` in turn, as one call of a function."""
-        events.add(events.enter_event(events.site(), self.function))
+        """Adds the events of matching at each of `starts` in turn."""
         for start in starts:
             self.run(0, text, start, stop, whole)
-        events.add(events.RETURNED)
 
     def run(self, first: int, text: Traced, start: int, stop: int, whole: bool) -> bool:
         ways = [(first, start)]

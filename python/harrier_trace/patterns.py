@@ -6,6 +6,7 @@ import sys
 from functools import lru_cache
 from typing import Any, Iterator
 
+from .events import site
 from .matcher import Program
 from .text import Traced, joined
 
@@ -46,7 +47,8 @@ class Pattern:
         stop = max(min(stop, len(self.text.at)), 0)
         start = min(max(start, 0), stop)
         last = start if how != "search" else found.start() if found else stop
-        program_of(self.pattern).note(self.text, range(start, last + 1), stop, how == "fullmatch")
+        program = program_of(self.pattern, site())
+        program.note(self.text, range(start, last + 1), stop, how == "fullmatch")
         return Match(found, self.text) if found else None
 
     def once(self, how: str, pos: int = 0, endpos: int = sys.maxsize) -> Match | None:

@@ -33,6 +33,13 @@ def hook(name: str, *arguments: ast.expr | int | bytes) -> ast.Call:
     return ast.Call(function, nodes, [])
 
 
+def intricacy(node: ast.expr) -> int:
+    name = getattr(node, "attr", getattr(node, "id", ""))
+    if isinstance(node, ast.Constant) or name.isupper():
+        return 0
+    return 1 if isinstance(node, ast.Name) else 2
+
+
 class PlainRewriter(ast.NodeTransformer):
     """For verdicts: the only change lets Pygmalion's parsers run on ordinary strings."""
 
@@ -55,6 +62,12 @@ class TracingRewriter(PlainRewriter):
     def block(self, node: ast.stmt | ast.expr, role: str) -> ast.expr:
         blocks.add(self.number(node, role))
         return hook("add", events.block_event(self.number(node, role)))
+
+    def through(self, name: str, node: ast.expr) -> ast.expr:
+        """The expression, with its value passed through a hook."""
+        if not self.functions or isinstance(node, ast.Starred):
+            return node
+        return ast.copy_location(hook(name, node), node)
 
     def mark(self, node: ast.stmt, role: str, body: list[ast.stmt]) -> None:
         if self.functions:
@@ -122,7 +135,14 @@ class TracingRewriter(PlainRewriter):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        if len(node.ops) > 1 or not isinstance(node.ops[0], (ast.In, ast.NotIn)):
+        if len(node.ops) > 1 or isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+            return node
+        if not isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            # Of two operands, the one that is written the more simply is what was expected.
+            if intricacy(node.left) >= intricacy(node.comparators[0]):
+                node.left = self.through("tested", node.left)
+            else:
+                node.comparators[0] = self.through("tested", node.comparators[0])
             return node
         test = ast.copy_location(hook("contains", node.left, node.comparators[0]), node)
         return test if isinstance(node.ops[0], ast.In) else ast.UnaryOp(ast.Not(), test)
@@ -132,13 +152,56 @@ class TracingRewriter(PlainRewriter):
         may_be_input = isinstance(node.slice, (ast.Name, ast.Attribute, ast.Subscript, ast.Call))
         if isinstance(node.ctx, ast.Load) and may_be_input:
             return ast.copy_location(hook("item", node.value, node.slice), node)
+        if isinstance(node.slice, ast.Constant):
+            node.value = self.through("handled", node.value)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        if not (isinstance(node.value, ast.Name) and node.value.id == "self"):
+            node.value = self.through("handled", node.value)
+        return node
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        node.value = node.value and self.through("stored", self.visit(node.value))
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        self.generic_visit(node)
+        target = node.targets[0]
+        is_kept = any(isinstance(each, ast.Attribute) for each in getattr(target, "elts", [target]))
+        if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple) and is_kept:
+            node.value.elts = [self.through("stored", each) for each in node.value.elts]
+        else:
+            node.value = self.through("stored" if is_kept else "handled", node.value)
+        return node
+
+    def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
+        self.generic_visit(node)
+        node.elt = self.through("appended", node.elt)
+        return node
+
+    def visit_Match(self, node: Any) -> Any:
+        self.generic_visit(node)
+        node.subject = self.through("tested", node.subject)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         rewritten = super().visit_Call(node)
-        if rewritten is node and node.args:
+        if isinstance(node.func, ast.Attribute) and node.func.attr == "append":
+            node.args = [self.through("appended", argument) for argument in node.args]
+        elif rewritten is node and node.args:
             node.func = ast.copy_location(hook("callee", node.func), node.func)
         return rewritten
+
+    def visit_MatchValue(self, node: ast.AST) -> ast.AST:
+        return node  # what looks like an expression in a pattern has to stay as it is
+
+    def visit_MatchClass(self, node: ast.AST) -> ast.AST:
+        return node
+
+    def visit_MatchMapping(self, node: ast.AST) -> ast.AST:
+        return node
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         text = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value

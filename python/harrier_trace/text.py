@@ -93,6 +93,8 @@ class Traced:
             start, stop, step = key.indices(len(self.at))
             if step != 1:
                 return traced(self.plain[key], self.at[key])
+            if key.stop is not None and stop <= start + 1:
+                add_read(site(), self.offset(start))
             return self.part(start, max(start, stop))
         try:
             value = self.plain[key]

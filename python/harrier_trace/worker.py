@@ -8,14 +8,14 @@ import traceback
 from types import GeneratorType
 from typing import Any, BinaryIO, Callable
 
-from . import events, hooks, rewrite, subject, text
+from . import events, hooks, rewrite, subject, text, tokens
 
 CHANNEL = 198
 ACCEPTED, REJECTED, READY, FAILED, NAME, WORD = range(6)
+TRACE_ORIGINS = 3
 MOST_EVENTS = 1 << 18  # of one run; a trace may stop anywhere
 
 HEAD = struct.Struct("=III")
-COUNT = struct.Struct("=I")
 
 
 def message(kind: int, number: int = 0, payload: bytes = b"") -> bytes:
@@ -37,11 +37,9 @@ def news() -> bytes:
     return b"".join(messages)
 
 
-def read_batch(channel: BinaryIO) -> list[bytes]:
-    """Empty once Harrier has gone."""
-    head = channel.read(COUNT.size)
-    count = COUNT.unpack(head)[0] if head else 0
-    return [channel.read(*COUNT.unpack(channel.read(COUNT.size))) for _ in range(count)]
+def read_number(channel: BinaryIO) -> int:
+    """0 once Harrier has gone."""
+    return int.from_bytes(channel.read(4), sys.byteorder)
 
 
 def accepts(function: Callable[[Any], object], data: bytes, as_bytes: bool, tracing: bool) -> bool:
@@ -79,9 +77,11 @@ def main() -> None:
     as_bytes = subject.takes_bytes(function)
     send(news() + message(READY, len(rewrite.blocks)))
     with open(CHANNEL, "rb", closefd=False) as channel:
-        while batch := read_batch(channel):
-            for data in batch:
-                events.trace.clear()
+        while count := read_number(channel):
+            mode = read_number(channel)
+            for data in [channel.read(read_number(channel)) for _ in range(count)]:
+                events.start_run()
+                tokens.start_run(mode == TRACE_ORIGINS)
                 hooks.open_calls.clear()
                 verdict = ACCEPTED if accepts(function, data, as_bytes, tracing) else REJECTED
                 answer = message(verdict, 0, b"".join(events.trace[:MOST_EVENTS]))

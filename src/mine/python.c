@@ -86,7 +86,7 @@ static bool run(void *context, const struct bytes *inputs, size_t count, enum tr
         /* A worker that dies takes the rest of its batch with it. */
         if ((!i || !worker->pid) && !deadline_due(python->deadline)) {
             if (!start(python, worker, err)) return false;
-            if (worker->pid) python_worker_send(worker, inputs + i, count - i);
+            if (worker->pid) python_worker_send(worker, inputs + i, count - i, mode);
         } else if (!i) {
             python_worker_end(worker);
         }

@@ -83,9 +83,11 @@ static void add_number(struct buf *out, size_t number) {
     buf_add(out, bytes_at(&(uint32_t){(uint32_t)number}, sizeof(uint32_t)));
 }
 
-void python_worker_send(struct python_worker *worker, const struct bytes *inputs, size_t count) {
+void python_worker_send(struct python_worker *worker, const struct bytes *inputs, size_t count,
+                        unsigned mode) {
     struct buf batch = {0};
     add_number(&batch, count);
+    add_number(&batch, mode);
     for (size_t i = 0; i < count; i++) {
         add_number(&batch, inputs[i].size);
         buf_add(&batch, inputs[i]);

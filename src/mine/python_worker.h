@@ -1,8 +1,9 @@
 /* A Python process that has imported a parser, and runs it on inputs for as long as it lives.
  *
- * They talk over a socket, in 32-bit numbers of the machine's byte order. A batch is a count, then
- * the size and the bytes of each input. A message from the worker is a kind, a number and a size,
- * then that many bytes. Each input gets its own answer, so it is known which one hangs. */
+ * They talk over a socket, in 32-bit numbers of the machine's byte order. A batch is a count and a
+ * trace mode, then the size and the bytes of each input. A message from the worker is a kind, a
+ * number and a size, then that many bytes. Each input gets its own answer, so it is known which one
+ * hangs. */
 #pragma once
 
 #include "exec/exec.h"
@@ -33,7 +34,8 @@ struct python_worker {
 bool python_worker_start(struct python_worker *worker, const char *spec, bool tracing,
                          const struct target *limits, harrier_error *err);
 /* A worker that has died shows as such in python_worker_next. */
-void python_worker_send(struct python_worker *worker, const struct bytes *inputs, size_t count);
+void python_worker_send(struct python_worker *worker, const struct bytes *inputs, size_t count,
+                        unsigned mode);
 /* If no message comes, the worker is ended, and `instead` says how: a hang if `timeout` seconds
  * passed (0 for no limit), a crash, or the verdict of an exit status. */
 bool python_worker_next(struct python_worker *worker, const struct target *limits, double timeout,

@@ -197,7 +197,7 @@ uint32_t automaton_accepted_at_end(struct automaton *automaton, uint32_t state) 
     return automaton->accepted.items[last];
 }
 
-uint32_t situation_after(struct automaton *automaton, uint32_t situation,
+uint32_t situation_apply(struct automaton *automaton, uint32_t situation,
                          const struct lexer_rule *rule) {
     uint32_t stack = situation >> PENDING_BITS;
     for (uint32_t i = 0; i < rule->change_count; i++) {

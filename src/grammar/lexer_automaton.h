@@ -86,6 +86,7 @@ struct match {
     uint32_t rule;  /* NONE if there is none */
     uint32_t state; /* after its last character */
     size_t length;
+    uint32_t last_state; /* after the whole text */
 };
 
 /* Under `at_end`, the input ends where `text` does. */
@@ -102,9 +103,16 @@ static inline uint32_t situation_mode(const struct automaton *automaton, uint32_
     return automaton->modes.cells.items[situation >> PENDING_BITS].top;
 }
 
-/* After a match of `rule`. NONE if it pops a mode that was never pushed. */
-uint32_t situation_after(struct automaton *automaton, uint32_t situation,
+uint32_t situation_apply(struct automaton *automaton, uint32_t situation,
                          const struct lexer_rule *rule);
+
+/* After a match of `rule`. NONE if it pops a mode that was never pushed. */
+static inline uint32_t situation_after(struct automaton *automaton, uint32_t situation,
+                                       const struct lexer_rule *rule) {
+    bool is_plain = !rule->change_count && rule->outcome != MATCH_MORE;
+    return is_plain ? situation >> PENDING_BITS << PENDING_BITS
+                    : situation_apply(automaton, situation, rule);
+}
 
 /* Does a match of `rule` hand the parser a token? */
 static inline bool situation_emits(uint32_t situation, const struct lexer_rule *rule) {

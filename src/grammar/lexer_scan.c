@@ -10,17 +10,19 @@ struct scanner {
 
 struct match automaton_match(struct automaton *automaton, uint32_t mode, struct bytes text,
                              bool at_end) {
-    uint32_t state = automaton_start(automaton, mode);
-    struct match best = {automaton->accepted.items[state], state, 0};
+    uint32_t state = automaton->starts.items[mode];
+    if (state == NONE) state = automaton_start(automaton, mode);
+    struct match best = {automaton->accepted.items[state], state, 0, STATE_DEAD};
     size_t at = 0;
     while (at < text.size) {
         state = automaton_read(automaton, state, text, &at);
         if (state == STATE_DEAD) return best;
         uint32_t rule = automaton->accepted.items[state];
-        if (rule != NONE) best = (struct match){rule, state, at};
+        if (rule != NONE) best = (struct match){rule, state, at, STATE_DEAD};
     }
     uint32_t rule = at_end ? automaton_accepted_at_end(automaton, state) : NONE;
-    return rule == NONE ? best : (struct match){rule, state, at};
+    best.last_state = state;
+    return rule == NONE ? best : (struct match){rule, state, at, state};
 }
 
 bool automaton_scan(struct automaton *automaton, struct bytes text, token_vec *tokens,
@@ -38,9 +40,7 @@ bool automaton_scan(struct automaton *automaton, struct bytes text, token_vec *t
         empty_matches = match.length ? 0 : empty_matches + 1;
         const struct lexer_rule *rule = &automaton->lexer->rules.items[match.rule];
         bool emits = situation_emits(situation, rule);
-        uint32_t after = rule->change_count || rule->outcome == MATCH_MORE
-                             ? situation_after(automaton, situation, rule)
-                             : situation >> PENDING_BITS << PENDING_BITS;
+        uint32_t after = situation_after(automaton, situation, rule);
         bool loops = !match.length && after == situation && at < text.size;
         if (after == NONE || loops || empty_matches > EMPTY_MATCH_LIMIT) return false;
         situation = after;

@@ -27,6 +27,9 @@ struct speller {
     struct token_texts texts;
     struct rng *rng;
     enum spacing spacing;
+    /* Refuse as well a run that the end of the input would make a match, such as an open comment:
+     * the fault would show only at the end, far from its cause. */
+    bool wary;
 
     struct spelling_mark now;
     struct buf text;
@@ -104,44 +107,64 @@ static struct piece piece_of(struct speller *speller, struct bytes text, bool at
 static void keep_run(struct speller *speller, size_t first, uint32_t state) {
     for (size_t i = first; i < speller->runs.count; i++)
         if (speller->runs.items[i] == state) return;
-    vec_push(&speller->runs, state);
+    if (state != STATE_DEAD) vec_push(&speller->runs, state);
 }
 
-/* Takes the runs through the piece. False if one of them would match. */
-static bool advance_runs(struct speller *speller, struct piece piece) {
+/* NONE if the run would match in the text. */
+static uint32_t advance_run(struct speller *speller, uint32_t state, struct bytes text) {
     struct automaton *automaton = &speller->automaton;
+    for (size_t at = 0; at < text.size;) {
+        state = automaton_read(automaton, state, text, &at);
+        if (state == STATE_DEAD) return state;
+        if (automaton->accepted.items[state] != NONE) return NONE;
+    }
+    bool dooms = speller->wary && text.size && automaton_accepted_at_end(automaton, state) != NONE;
+    return dooms ? NONE : state;
+}
+
+/* Adds the text, unless a run would match in it. Its own matches are still to be recorded. */
+static bool extend(struct speller *speller, struct bytes text) {
     size_t first = speller->runs.count;
     for (size_t run = speller->now.first_run; run < first; run++) {
-        uint32_t state = speller->runs.items[run];
-        for (size_t at = 0; at < piece.text.size && state != STATE_DEAD;) {
-            state = automaton_read(automaton, state, piece.text, &at);
-            if (automaton->accepted.items[state] == NONE) continue;
+        uint32_t state = advance_run(speller, speller->runs.items[run], text);
+        if (state == NONE) {
             speller->runs.count = first;
             return false;
         }
-        if (state != STATE_DEAD) keep_run(speller, first, state);
+        keep_run(speller, first, state);
     }
-    keep_run(speller, first, piece.state);
     speller->now.first_run = (uint32_t)first;
     speller->now.run_count = (uint32_t)(speller->runs.count - first);
+    buf_add(&speller->text, text);
     return true;
 }
 
-static bool put(struct speller *speller, struct piece piece) {
+/* False if the lexer would fail at it. `run` is its state at the end of all the text. */
+static bool record(struct speller *speller, const struct lexer_rule *rule, size_t length,
+                   uint32_t run) {
     struct spelling_mark *now = &speller->now;
-    uint32_t after = situation_after(&speller->automaton, now->situation, piece.rule);
-    bool loops = !piece.text.size && after == now->situation && !piece.needs_end;
-    if (after == NONE || loops || !advance_runs(speller, piece)) return false;
-    buf_add(&speller->text, piece.text);
-    now->size = (uint32_t)speller->text.size;
-    if (situation_emits(now->situation, piece.rule) && piece.rule->type != TOKEN_EOF) {
-        vec_push(&speller->tokens, (struct token){piece.rule->type, now->token_start, now->size});
+    uint32_t after = situation_after(&speller->automaton, now->situation, rule);
+    if (after == NONE || (!length && after == now->situation && !now->ended)) return false;
+    now->size += (uint32_t)length;
+    if (situation_emits(now->situation, rule) && rule->type != TOKEN_EOF) {
+        vec_push(&speller->tokens, (struct token){rule->type, now->token_start, now->size});
         now->token_count++;
     }
     now->situation = after;
     if (!(after & PENDING_MORE)) now->token_start = now->size;
-    now->ended |= piece.needs_end;
+    if (run == STATE_DEAD) return true;
+    keep_run(speller, now->first_run, run);
+    now->run_count = (uint32_t)speller->runs.count - now->first_run;
     return true;
+}
+
+static bool put(struct speller *speller, struct piece piece) {
+    struct spelling_mark before = speller->now;
+    speller->now.ended |= piece.needs_end;
+    if (extend(speller, piece.text) && record(speller, piece.rule, piece.text.size, piece.state))
+        return true;
+    speller_rewind(speller, before);
+    return false;
 }
 
 /* Would the lexer drop a match of the rule, and be none the different for it? */
@@ -286,6 +309,7 @@ bool speller_add(struct speller *speller, uint32_t type, size_t spare) {
         return false;
     for (size_t tries = 0; tries < PLACING_TRIES; tries++) {
         struct journey journey = {tries / 2, tries > 2, min_size(spare, SEPARATOR_SPARE)};
+        speller->wary = tries + 1 < PLACING_TRIES;
         if (!tries) add_spacing(speller, &journey);
         if (travel(speller, type, journey) && put_token(speller, type, spare + tries / 2))
             return true;
@@ -294,30 +318,53 @@ bool speller_add(struct speller *speller, uint32_t type, size_t spare) {
     return false;
 }
 
-/* Skipped text that would glue is left out; the next token gets a blank if it needs one. */
-static bool put_given(struct speller *speller, struct piece piece) {
-    if (!piece.text.size || !is_dropped(speller, piece.rule))
-        return !speller->now.ended && put_parted(speller, piece);
-    if (!speller->now.ended) put(speller, piece);
-    return true;
-}
-
-bool speller_add_text(struct speller *speller, struct bytes text) {
+/* Matches within one text never glue, so it goes in at once if no earlier run matches in it. */
+static bool put_whole(struct speller *speller, struct bytes text) {
     struct spelling_mark before = speller->now;
-    /* Empty matches may change the mode, but not for ever. */
-    for (unsigned empty_matches = 0; text.size;) {
+    if (before.ended || !extend(speller, text)) return false;
+    while (text.size) {
         struct match match = match_here(speller, text, false);
-        bool needs_end = match.rule == NONE;
-        if (needs_end) match = match_here(speller, text, true);
-        empty_matches = match.length ? 0 : empty_matches + 1;
-        if (match.rule == NONE || empty_matches > ROUTE_LIMIT ||
-            !put_given(speller, (struct piece){bytes_slice(text, 0, match.length),
-                                               &speller->lexer->rules.items[match.rule],
-                                               match.state, needs_end})) {
+        if (!match.length || !record(speller, &speller->lexer->rules.items[match.rule],
+                                     match.length, match.last_state)) {
             speller_rewind(speller, before);
             return false;
         }
         text = bytes_slice(text, match.length, text.size);
+    }
+    return true;
+}
+
+/* Takes the first match off the text. Skipped text that would glue is left out; the next token gets
+ * a blank if it needs one. */
+static bool put_first(struct speller *speller, struct bytes *text) {
+    struct match match = match_here(speller, *text, false);
+    bool needs_end = match.rule == NONE;
+    if (needs_end) match = match_here(speller, *text, true);
+    if (match.rule == NONE) return false;
+    struct piece piece = {bytes_slice(*text, 0, match.length),
+                          &speller->lexer->rules.items[match.rule], match.state, needs_end};
+    *text = bytes_slice(*text, match.length, text->size);
+    if (match.length && is_dropped(speller, piece.rule)) {
+        if (!speller->now.ended) put(speller, piece);
+        return true;
+    }
+    if (speller->now.ended) return false;
+    if (put_parted(speller, piece)) return true;
+    speller->wary = false;
+    return put_parted(speller, piece);
+}
+
+bool speller_add_text(struct speller *speller, struct bytes text) {
+    struct spelling_mark before = speller->now;
+    speller->wary = true;
+    /* Empty matches may change the mode, but not for ever. */
+    for (size_t count = 0, limit = text.size + ROUTE_LIMIT; text.size; count++) {
+        bool tries_whole = !(count & (count - 1)); /* ever more seldom, so that this stays linear */
+        if (tries_whole && put_whole(speller, text)) break;
+        if (count > limit || !put_first(speller, &text)) {
+            speller_rewind(speller, before);
+            return false;
+        }
     }
     return true;
 }
@@ -345,6 +392,7 @@ static bool end_is_plain(struct speller *speller) {
 
 bool speller_finish(struct speller *speller) {
     if (speller->automaton.overflowed) return false;
+    speller->wary = false;
     if (end_is_plain(speller) || lexes_as_meant(speller)) return true;
     struct spelling_mark before = speller->now;
     for (size_t i = 0; i < COUNT_OF(blanks); i++) {

@@ -37,7 +37,7 @@ bool token_routes_makes(struct token_routes *routes, uint32_t situation,
                         const struct lexer_rule *rule) {
     return rule->mode == situation_mode(routes->automaton, situation) &&
            situation_emits(situation, rule) &&
-           (!rule->change_count || situation_after(routes->automaton, situation, rule) != NONE);
+           situation_after(routes->automaton, situation, rule) != NONE;
 }
 
 const u32_vec *token_routes_moves(const struct token_routes *routes, uint32_t situation) {

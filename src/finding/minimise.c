@@ -3,19 +3,17 @@
 #include <ctype.h>
 
 #include "base/hash.h"
-#include "base/table.h"
+#include "finding/search.h"
 
 /* Halving misses a word that straddles its cuts, so short cuts are also tried everywhere. */
 enum { LONGEST_WINDOW = 12, WINDOW_INPUT_LIMIT = 256 };
 /* Brackets and quotes go only in pairs, and the pairs grow with the square of the size. */
 enum { PAIR_INPUT_LIMIT = 40 };
 
-struct search {
-    struct shrink_test test;
-    struct buf best, candidate;
-    struct table dropped;
-    bool stopped;
-};
+/* The first cuts are this share of the input or more, so that bulk goes before detail. */
+enum { COARSE_SHARE = 8 };
+/* Then the other passes get a turn: a grammar that fits badly could take all the runs there are. */
+enum { SHRINKER_TURN = 300 };
 
 static enum shrink_answer ask(void *context, struct bytes candidate) {
     struct search *search = context;
@@ -24,6 +22,7 @@ static enum shrink_answer ask(void *context, struct bytes candidate) {
     uint64_t hash = hash_bytes(candidate);
     if (candidate.size > search->best.size || table_get(&search->dropped, hash) != NONE)
         return SHRINK_DROP;
+    search->asked++;
     enum shrink_answer answer = search->test.ask(search->test.context, candidate);
     if (answer == SHRINK_KEEP) buf_set(&search->best, candidate);
     if (answer == SHRINK_DROP) table_add(&search->dropped, hash);
@@ -35,18 +34,25 @@ static bool try_candidate(struct search *search) {
     return ask(search, buf_bytes(&search->candidate)) == SHRINK_KEEP;
 }
 
-static bool try_cut(struct search *search, size_t start, size_t length) {
+bool search_try(struct search *search, size_t start, size_t end, struct bytes with) {
     struct bytes best = buf_bytes(&search->best);
+    if (with.size >= end - start) return false;
     buf_set(&search->candidate, bytes_slice(best, 0, start));
-    buf_add(&search->candidate, bytes_slice(best, min_size(start + length, best.size), best.size));
+    buf_add(&search->candidate, with);
+    buf_add(&search->candidate, bytes_slice(best, end, best.size));
     return try_candidate(search);
 }
 
+static bool try_cut(struct search *search, size_t start, size_t length) {
+    return search_try(search, start, min_size(start + length, search->best.size), bytes_of(""));
+}
+
 /* From the end, where a cut cannot shift the fields of a binary format. */
-static void cut_blocks(struct search *search) {
+static void cut_blocks(struct search *search, bool coarse) {
     size_t length = 1;
     while (length < search->best.size) length *= 2;
-    for (; length && !search->stopped; length /= 2)
+    for (; length > (coarse ? search->best.size / COARSE_SHARE : 0) && !search->stopped;
+         length /= 2)
         for (size_t block = (search->best.size + length - 1) / length; block-- && !search->stopped;)
             try_cut(search, block * length, length);
 }
@@ -88,18 +94,54 @@ static void replace_odd_bytes(struct search *search) {
     }
 }
 
+struct turn {
+    struct search *search;
+    size_t last; /* the count of questions at which it ends */
+};
+
+static enum shrink_answer ask_in_turn(void *context, struct bytes candidate) {
+    const struct turn *turn = context;
+    return turn->search->asked < turn->last ? ask(turn->search, candidate) : SHRINK_STOP;
+}
+
+/* Returns whether it had more to try. What it asked before costs nothing the next time. */
+static bool give_turn(struct search *search, struct shrinker shrinker) {
+    struct turn turn = {search, search->asked + SHRINKER_TURN};
+    struct buf input = {0};
+    buf_set(&input, buf_bytes(&search->best));
+    shrinker.shrink(shrinker.context, &input, (struct shrink_test){ask_in_turn, &turn});
+    buf_free(&input);
+    return search->asked >= turn.last;
+}
+
+static bool is_text(const struct buf *input) {
+    size_t odd = 0;
+    for (size_t i = 0; i < input->size; i++) odd += is_odd(input->data[i]);
+    return odd <= input->size / 3;
+}
+
+/* The cheaper passes come first, and a dearer one only when they gain nothing. */
+static void cut(struct search *search) {
+    size_t before = search->best.size;
+    cut_blocks(search, true);
+    if (is_text(&search->best)) {
+        search_cut_items(search);
+        search_simplify_groups(search);
+        if (search->best.size == before) search_cut_tokens(search);
+    }
+    if (search->best.size == before) cut_blocks(search, false);
+    if (search->best.size == before) cut_windows(search);
+    if (search->best.size == before) cut_pairs(search);
+}
+
 void minimise(struct buf *input, struct shrinker shrinker, struct shrink_test test) {
     struct search search = {.test = test};
     buf_set(&search.best, buf_bytes(input));
-    for (size_t before = SIZE_MAX; search.best.size < before && !search.stopped;) {
-        before = search.best.size;
-        buf_set(input, buf_bytes(&search.best));
-        if (shrinker.shrink)
-            shrinker.shrink(shrinker.context, input, (struct shrink_test){ask, &search});
-        cut_blocks(&search);
-        if (search.best.size < before) continue;
-        cut_windows(&search);
-        cut_pairs(&search);
+    for (bool more = true; more && !search.stopped;) {
+        size_t before = search.best.size;
+        more = shrinker.shrink && give_turn(&search, shrinker);
+        cut(&search);
+        more |= search.best.size < before;
     }
     replace_odd_bytes(&search);
     buf_set(input, buf_bytes(&search.best));

@@ -176,6 +176,48 @@ TEST(minimising_leaves_only_what_matters) {
     }
 }
 
+/* Stands for a parser: brackets match, `if` has a condition and a block, and `bug` is called. */
+static enum shrink_answer parses_and_calls_bug(void *context, struct bytes candidate) {
+    ++*(size_t *)context;
+    struct buf text = {0};
+    buf_set(&text, candidate);
+    static const char *const reductions[][2] = {{"f(0,0)", "0"}, {"(0)+0", "0"},
+                                                {"bug(0)", "B"}, {"say 0;", ""},
+                                                {"if(0){}", ""}, {"if(0){B;}", "B;"}};
+    for (size_t rule = 0; rule < COUNT_OF(reductions); rule++) {
+        const uint8_t *found = bytes_find(buf_bytes(&text), bytes_of(reductions[rule][0]));
+        if (!found) continue;
+        size_t start = (size_t)(found - text.data);
+        buf_replace(&text, start, start + strlen(reductions[rule][0]),
+                    bytes_of(reductions[rule][1]));
+        rule = SIZE_MAX;
+    }
+    bool kept = bytes_equal(buf_bytes(&text), bytes_of("B;"));
+    buf_free(&text);
+    return kept ? SHRINK_KEEP : SHRINK_DROP;
+}
+
+static void waste_runs(const void *context, struct buf *input, struct shrink_test test) {
+    (void)context, (void)input;
+    for (uint16_t junk = 0; junk < 1000; junk++)
+        if (test.ask(test.context, bytes_at(&junk, sizeof junk)) == SHRINK_STOP) return;
+}
+
+static enum shrink_answer within_a_budget(void *context, struct bytes candidate) {
+    return *(size_t *)context < 900 ? parses_and_calls_bug(context, candidate) : SHRINK_STOP;
+}
+
+TEST(text_is_minimised_by_its_structure_even_beside_a_useless_grammar) {
+    struct buf input = {0};
+    buf_add_text(&input, "say f(0,(0)+0);if(f(0,0)){say 0;if(0){if(0){say 0;}bug(f((f(0,0))+0,0));"
+                         "say 0;}}if((0)+0){}");
+    size_t asked = 0;
+    minimise(&input, (struct shrinker){.shrink = waste_runs},
+             (struct shrink_test){within_a_budget, &asked});
+    assert_string_equal(buf_text(&input), "bug(0);");
+    buf_free(&input);
+}
+
 TEST(a_cover_holds_everything_and_nothing_needless) {
     enum { SETS = 30, MEMBERS = 40 };
     for (uint64_t seed = 0; seed < 200; seed++) {
@@ -323,6 +365,7 @@ int main(void) {
         cmocka_unit_test(stacks_are_one_bug_or_two),
         cmocka_unit_test(stored_ids_never_change),
         cmocka_unit_test(minimising_leaves_only_what_matters),
+        cmocka_unit_test(text_is_minimised_by_its_structure_even_beside_a_useless_grammar),
         cmocka_unit_test(a_cover_holds_everything_and_nothing_needless),
         IN_FOLDER(a_described_finding_is_grouped_minimised_and_rechecked),
         IN_FOLDER(a_crash_that_needs_earlier_inputs_gets_its_sequence),

@@ -1,0 +1,91 @@
+/* Cuts that a parser of any common syntax is likely to accept. */
+#include <ctype.h>
+
+#include "finding/search.h"
+
+/* As in `+ x`, `else y` or `f(a) *`; a bracketed group counts as one. */
+enum { LONGEST_TOKEN_RUN = 4 };
+
+static bool is_among(uint8_t byte, const char *set) { return byte && strchr(set, byte); }
+static bool opens(uint8_t byte) { return is_among(byte, "([{"); }
+static bool closes(uint8_t byte) { return is_among(byte, ")]}"); }
+static bool separates(uint8_t byte) { return is_among(byte, ";,\n"); }
+static bool in_word(uint8_t byte) { return byte >= 0x80 || isalnum(byte) || byte == '_'; }
+
+/* Past the word, the balanced group or the single byte at `start`. */
+static size_t unit_end(struct bytes text, size_t start) {
+    size_t end = start + 1, depth = opens(text.data[start]);
+    if (in_word(text.data[start]))
+        while (end < text.size && in_word(text.data[end])) end++;
+    for (; depth && end < text.size; end++)
+        depth += (size_t)(opens(text.data[end]) - closes(text.data[end]));
+    return depth ? start + 1 : end;
+}
+
+/* Past the statement, line or list member at `start`, and its separator. */
+static size_t item_end(struct bytes text, size_t start) {
+    size_t end = start;
+    while (end < text.size && !closes(text.data[end])) {
+        uint8_t first = text.data[end];
+        end = unit_end(text, end);
+        if (separates(first) || (first == '{' && (end == text.size || !separates(text.data[end]))))
+            break;
+    }
+    return end;
+}
+
+static bool begins_item(struct bytes text, size_t at) {
+    return !at || opens(text.data[at - 1]) || separates(text.data[at - 1]) ||
+           text.data[at - 1] == '}';
+}
+
+void search_cut_items(struct search *search) {
+    for (size_t at = 0; at < search->best.size && !search->stopped;) {
+        struct bytes text = buf_bytes(&search->best);
+        size_t end = begins_item(text, at) ? item_end(text, at) : at;
+        /* The last member of a list goes with the separator before it. */
+        size_t start =
+            at - (at && end > at && text.data[at - 1] == ',' && text.data[end - 1] != ',');
+        at = end > at && search_try(search, start, end, bytes_of("")) ? start : at + 1;
+    }
+}
+
+static bool simplify_group(struct search *search, size_t open) {
+    struct bytes text = buf_bytes(&search->best);
+    size_t end = unit_end(text, open), word = open, item = open;
+    if (end == open + 1) return false;
+    while (word && in_word(text.data[word - 1])) word--;
+    for (size_t depth = 0; item && (depth || !begins_item(text, item)); item--)
+        depth += (size_t)(closes(text.data[item - 1]) - opens(text.data[item - 1]));
+    struct bytes inside = bytes_slice(text, open + 1, end - 1);
+    return search_try(search, item, end, inside) || search_try(search, word, end, inside) ||
+           search_try(search, word, end, bytes_of("0")) ||
+           search_try(search, open + 1, end - 1, bytes_of("")) ||
+           search_try(search, open + 1, end - 1, bytes_of("0"));
+}
+
+void search_simplify_groups(struct search *search) {
+    for (size_t at = 0; at < search->best.size && !search->stopped; at++) {
+        size_t size = search->best.size;
+        if (!opens(search->best.data[at]) || !simplify_group(search, at)) continue;
+        /* What was inside may now begin before this place. */
+        if (search->best.size < size) at -= min_size(at, size - search->best.size) + 1;
+    }
+}
+
+static bool cut_tokens_at(struct search *search, size_t start) {
+    struct bytes text = buf_bytes(&search->best);
+    if (start && in_word(text.data[start - 1]) && in_word(text.data[start])) return false;
+    size_t end = start;
+    for (int count = 0; count < LONGEST_TOKEN_RUN && end < text.size && !closes(text.data[end]);
+         count++) {
+        end = unit_end(text, end);
+        if (search_try(search, start, end, bytes_of(""))) return true;
+    }
+    return false;
+}
+
+void search_cut_tokens(struct search *search) {
+    for (size_t at = 0; at < search->best.size && !search->stopped;)
+        at += !cut_tokens_at(search, at);
+}

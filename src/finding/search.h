@@ -1,0 +1,21 @@
+/* The state that the minimiser's passes share. */
+#pragma once
+
+#include "base/shrinker.h"
+#include "base/table.h"
+
+struct search {
+    struct shrink_test test;
+    struct buf best, candidate;
+    struct table dropped;
+    size_t asked;
+    bool stopped;
+};
+
+/* Tries `with` in place of the bytes from `start` up to `end`. It may be a part of `best`. */
+bool search_try(struct search *search, size_t start, size_t end, struct bytes with);
+
+/* The passes for text, which keep brackets balanced and words whole. */
+void search_cut_items(struct search *search);
+void search_simplify_groups(struct search *search);
+void search_cut_tokens(struct search *search);

@@ -30,7 +30,7 @@ struct guess {
     uint32_t next_in_class; /* a list of those that wait in case the explored one is refuted */
     uint32_t errands;       /* that the search has yet to run for it */
     bool visited, checked, refuted;
-    bool doubted;  /* another guess explains the same answers */
+    bool doubted;  /* it has been put off, since another guess explains the same answers */
     bool is_spare; /* not needed for its class: explored only for inputs made to measure */
     bool unsure;   /* a probe of it had no answer, or could not be written */
 };

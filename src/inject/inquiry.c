@@ -62,8 +62,7 @@ static enum verdict run_controls(struct inquiry *inquiry) {
     return answer == ANSWER_ACCEPTED ? VERDICT_SWALLOWED : VERDICT_UNSURE;
 }
 
-/* Any context takes an honest input, so its being accepted does not show that the guess is right.
- */
+/* Any context takes an honest input, so that does not show the guess to be right. */
 static bool looks_honest(struct inquiry *inquiry, uint32_t number) {
     struct task *task = inquiry->guesses.task;
     struct hole hole = inquiry->guesses.holes.items[guess_at(&inquiry->guesses, number)->root];
@@ -169,8 +168,7 @@ static bool make_check(struct inquiry *inquiry, uint32_t number, struct ends *te
     return !same_ends(*tested, guess->proven) && probe_across_frame(guesses, number, false, word);
 }
 
-/* A check that the context known so far would reject, as "_" does "1)+(1", has found real nesting.
- */
+/* A check that the context known so far rejects, as "_" does "1)+(1", has found real nesting. */
 static void credit(struct inquiry *inquiry, uint32_t number) {
     struct guess *guess = guess_at(&inquiry->guesses, number);
     struct probe *probe = &inquiry->probe;

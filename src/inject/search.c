@@ -6,8 +6,7 @@
 #include "base/hash.h"
 #include "inject/inquiry.h"
 
-/* Most contexts fall to one of the first few probes, so checks before then would be wasted calls.
- */
+/* Most contexts fall to one of the first few probes, so earlier checks would be wasted calls. */
 enum { MISSES_BEFORE_CHECKS = 8, STEPS_BEFORE_CHECKS = 500 };
 
 /* Delays, in the units of frames_cost, where a pair of brackets is 6. */
@@ -37,7 +36,6 @@ struct search {
     VEC(struct errand) errands;
     min_heap queue;
     struct table explored; /* the guess that stands for each class */
-
     size_t spare_steps;
 };
 
@@ -118,7 +116,6 @@ static void join_class(struct search *search, uint32_t number) {
         plan_for(search, ERRAND_VISIT, number, 0);
     } else if (survives(search, number)) {
         table_put(&search->explored, class_key(guess), number);
-
         expand(search, number);
     }
 }
@@ -139,8 +136,7 @@ static void visit(struct search *search, uint32_t number) {
         join_class(search, number);
 }
 
-/* The guess adds nothing to its class, but its example may allow an input that the others do not.
- */
+/* The guess adds nothing to its class, but its example may allow an input that no other does. */
 static void explore_spare(struct search *search, uint32_t number) {
     if (search->spare_steps++ >= MOST_SPARE_STEPS) return;
     struct guesses *guesses = search->guesses;
@@ -241,7 +237,6 @@ static bool search_once(struct task *task, const struct search_options *options,
     vec_free(&search.errands);
     vec_free(&search.queue);
     table_free(&search.explored);
-
     inquiry_free(&search.inquiry);
     return ok;
 }

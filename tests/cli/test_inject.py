@@ -9,7 +9,7 @@ import time
 
 import pytest
 from injection_support import EXAMPLES, MESSAGES, SQL, write
-from support import HARRIER, harrier, harrier_json, run
+from support import BUILD, HARRIER, harrier, harrier_json, run
 
 BRACKETS = "s ::= a | a 'b' s; a ::= 'a' | '(' a ')' | '[' a ']';"
 SIMULATED = ["-oracle_pf_sf", "msg key = ", " & key = value"]
@@ -112,6 +112,18 @@ def test_a_system_that_accepts_everything_has_no_injection():
     done = harrier(*messages(), "--oracle", "true", status=1)
     assert done.stdout.startswith(b"No injection (certain")
     assert b"broken on purpose" in done.stderr
+
+
+def test_a_goal_that_may_be_read_as_a_name_is_the_last_resort():
+    def search(more):
+        grammar = write("g.bnf", "s ::= 'x' value | 'show ' value (' ' [a-z]+)?;"
+                        f"value ::= '1' | value ' ' 'null' {more};")
+        result = harrier_json("inject", "-g", grammar, "--goal", "'null'", "--hole", "'1'",
+                              "--oracle-pf-sf", "show ", "")
+        return result["injection"], result["doubtful"]
+
+    assert search("") == ("1 null", True)
+    assert search("| value '+' value") == ("1 null+1", False)
 
 
 def test_a_system_that_accepts_nothing_is_not_called_safe():
@@ -242,3 +254,7 @@ def test_the_sqlite_example():
     lines = run(EXAMPLES / "run-sqlite").stdout.decode().splitlines()
     assert lines[1] == "Injection: ');drop table users;select('"
     assert lines[3].startswith("No injection (certain")
+
+
+def test_the_c_example():
+    assert run(BUILD / "src/inject/inject_example").stdout == b"Injection: a)(!(a=a))(a=a\n"

@@ -137,6 +137,7 @@ static void print_failure(int32_t certain_depth) {
 static void print_json(const struct inject_run *run) {
     const struct search_result *result = &run->result;
     json_t *object = injection_json(result->found ? &result->input : NULL);
+    json_object_set_new(object, "doubtful", json_boolean(result->doubtful));
     bool is_certain = !result->found && result->certain_depth != CERTAIN_NOWHERE;
     size_t depth = min_size((size_t)result->certain_depth, run->settings->max_depth);
     json_object_update_new(

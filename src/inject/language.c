@@ -79,13 +79,13 @@ static void offer_split(const struct exporter *out, struct part item, uint32_t m
     struct part head = {PART_ITEM, item.what - 1, item.from, middle};
     if (table_get(&out->items, part_key(head)) == NONE) return;
     if (middle < out->lattice->hole || head.what == out->flat->slots.items[head.what].first)
-        head = (struct part){PART_NOTHING};
+        head = (struct part){.kind = PART_NOTHING};
     vec_push(splits, (struct split){head, tail});
 }
 
 static void find_splits(const struct exporter *out, struct part item, split_vec *splits) {
     uint32_t symbol = out->flat->slots.items[item.what - 1].symbol, hole = out->lattice->hole;
-    const struct part nothing = {PART_NOTHING};
+    const struct part nothing = {.kind = PART_NOTHING};
     splits->count = 0;
     if (item.to == hole && yields_cost(&out->task->input, YIELD_ANY, symbol) != IMPOSSIBLE)
         offer_split(out, item, hole, (struct part){PART_SYMBOL, .what = symbol}, splits);

@@ -44,7 +44,10 @@ static bool group(struct reader *in, struct symbol *symbol) {
 }
 
 static enum rule_form repetition_of(int kind) {
-    return kind == '*' ? RULE_STAR : kind == '+' ? RULE_PLUS : kind == '?' ? RULE_OPTION : RULE_NAMED;
+    return kind == '*'   ? RULE_STAR
+           : kind == '+' ? RULE_PLUS
+           : kind == '?' ? RULE_OPTION
+                         : RULE_NAMED;
 }
 
 /* item = (name | literal | class | group) {"*" | "+" | "?"} */

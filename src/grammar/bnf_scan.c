@@ -131,7 +131,8 @@ static bool byte_class(struct bnf_scanner *in, harrier_error *err) {
         if (high < low) return fail_at(err, in->source, start, "this range runs backwards");
         while (low <= high) class_add(&in->class, low++);
     }
-    for (size_t i = 0; negated && i < COUNT_OF(in->class.bits); i++) in->class.bits[i] ^= UINT64_MAX;
+    for (size_t i = 0; negated && i < COUNT_OF(in->class.bits); i++)
+        in->class.bits[i] ^= UINT64_MAX;
     return true;
 }
 

@@ -93,7 +93,9 @@ static void add_inlined(struct writer *to, const struct rule *rule) {
     } else {
         const struct alternative *more = &to->grammar->alternatives.items[rule->first + 1];
         add_symbol(to, more->symbols[more->count - 1]);
-        buf_add_byte(to->out, rule->form == RULE_OPTION ? '?' : rule->form == RULE_STAR ? '*' : '+');
+        buf_add_byte(to->out, rule->form == RULE_OPTION ? '?'
+                              : rule->form == RULE_STAR ? '*'
+                                                        : '+');
     }
     to->depth--;
 }

@@ -45,7 +45,8 @@ static const char *name_of(struct reader *in, struct bytes key) {
 static void add_text(struct reader *in, struct bytes text) {
     for (size_t i = 0; i < text.size; i++) {
         uint32_t code = text.data[i];
-        if (in->latin1 && code >= 0x80) i += utf8_decode(bytes_slice(text, i, text.size), &code) - 1;
+        if (in->latin1 && code >= 0x80)
+            i += utf8_decode(bytes_slice(text, i, text.size), &code) - 1;
         buf_add_byte(&in->literal, (uint8_t)code);
     }
 }
@@ -59,7 +60,8 @@ static void end_literal(struct reader *in) {
 static void add_reference(struct reader *in, const char *name, const struct value *within,
                           size_t offset) {
     struct place place = within->place;
-    struct bytes written = bytes_slice(place.source->text, place.offset + 1, place.source->text.size);
+    struct bytes written =
+        bytes_slice(place.source->text, place.offset + 1, place.source->text.size);
     if (offset && bytes_starts_with(written, bytes_at(within->text.data, offset)))
         place.offset += 1 + offset; /* no escape before it has moved it */
     end_literal(in);
@@ -121,7 +123,8 @@ static const struct value *options_of(const struct value *alternative) {
 
 static const struct value *probability_of(const struct value *alternative) {
     const struct value *options = options_of(alternative);
-    for (const struct value *option = options ? options->first : NULL; option; option = option->next)
+    for (const struct value *option = options ? options->first : NULL; option;
+         option = option->next)
         if (bytes_equal(option->key->text, bytes_of("prob")) && option->kind == VALUE_NUMBER)
             return option;
     return NULL;
@@ -154,7 +157,8 @@ static bool keyed_rule(struct reader *in, const struct value *list) {
     if (list->kind != VALUE_ARRAY || !list->first)
         return fail_on(in, list, "expected a list of alternatives, such as [[\"a\", \"<b>\"], []]");
     if (!unstated_weight(in, list, &usual_weight)) return false;
-    struct symbol rule = builder_define(in->builder, name_of(in, list->key->text), list->key->place);
+    struct symbol rule =
+        builder_define(in->builder, name_of(in, list->key->text), list->key->place);
     for (const struct value *item = list->first; item; item = item->next) {
         if (is_string(item) || options_of(item))
             embedded_symbols(in, is_string(item) ? item : item->first);
@@ -198,7 +202,7 @@ static bool keyed_rules(struct reader *in, const struct value *root, struct symb
     for (const struct value *rule = root->first; rule; rule = rule->next)
         if (!keyed_rule(in, rule)) return false;
     struct bytes key = bytes_of("<start>");
-    if (!is_key(in, key)) key = root->first->key->text;
+    if (!is_key(in, key)) key = in->keys.strings.items[0];
     *start = builder_rule(in->builder, name_of(in, key), root->place);
     return true;
 }
@@ -235,7 +239,8 @@ static bool paired_rules(struct reader *in, const struct value *root, struct sym
         if (pair->kind != VALUE_ARRAY || !is_string(name) || !is_string(name->next) ||
             name->next->next)
             return fail_on(in, pair, "expected a pair of strings, such as [\"A\", \"x{B}\"]");
-        struct symbol rule = builder_define(in->builder, (const char *)name->text.data, name->place);
+        struct symbol rule =
+            builder_define(in->builder, (const char *)name->text.data, name->place);
         if (pair == root->first) *start = rule;
         braced_symbols(in, name->next);
         end_alternative(in, rule, 1, name->next->place);

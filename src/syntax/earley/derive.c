@@ -99,7 +99,8 @@ void chart_add_tree(struct chart *chart, uint32_t completion, node_vec *tree) {
         } else if (task.kind == TASK_LEAF) {
             vec_push(tree, (struct node){task.index, task.start, task.end, 1});
         } else {
-            vec_push(&walk.tasks, (struct task){.kind = TASK_CLOSE, .index = (uint32_t)tree->count});
+            vec_push(&walk.tasks,
+                     (struct task){.kind = TASK_CLOSE, .index = (uint32_t)tree->count});
             walk.parent = node_of(chart, chart->completions.items[task.index]);
             vec_push(tree, walk.parent);
             for (uint32_t part = task.index; part != NONE;)

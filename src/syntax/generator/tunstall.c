@@ -97,14 +97,16 @@ static void share_out(struct code *code, uint32_t first) {
     u32_vec poor = {0}, rich = {0};
     for (uint32_t i = 0; i < code->leaves.count; i++) {
         leaves[i].odds *= (double)code->leaves.count;
-        vec_push(leaves[i].odds < 1 ? &poor : &rich, i);
+        u32_vec *kind = leaves[i].odds < 1 ? &poor : &rich;
+        vec_push(kind, i);
     }
     while (poor.count && rich.count) {
         uint32_t small = vec_pop(&poor), large = vec_pop(&rich);
         aliases[small].keep = (uint32_t)(leaves[small].odds * 0x1p32);
         aliases[small].other = first + large;
         leaves[large].odds -= 1 - leaves[small].odds;
-        vec_push(leaves[large].odds < 1 ? &poor : &rich, large);
+        u32_vec *kind = leaves[large].odds < 1 ? &poor : &rich;
+        vec_push(kind, large);
     }
     vec_free(&poor);
     vec_free(&rich);

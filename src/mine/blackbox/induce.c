@@ -69,6 +69,7 @@ struct slot {
 struct survey {
     VEC(struct slot) slots;
     struct interner phrases; /* arrays of words */
+    size_t sure_phrases;     /* those after them are mere stretches of lessons */
 };
 
 static void add_phrase(struct survey *survey, const struct draft *draft, const uint32_t *symbols,
@@ -78,6 +79,17 @@ static void add_phrase(struct survey *survey, const struct draft *draft, const u
     if (words.count > 1 || !vocabulary_class(draft->vocabulary, words.items[0])->unreserved)
         intern(&survey->phrases, bytes_at(words.items, words.count * sizeof(uint32_t)));
     vec_free(&words);
+}
+
+/* A production may have a phrase spread over its symbols, as `name = x op x ;` has a sum. */
+static void add_stretches(struct survey *survey, const struct draft *draft, const u32_vec *lesson) {
+    u32_vec classes = {0};
+    vec_each (word, lesson) vec_push(&classes, draft->vocabulary->class_of.items[*word]);
+    for (size_t start = 0; start < lesson->count; start++)
+        for (size_t count = 2; count <= min_size(lesson->count - start, LONGEST_SLOT); count++)
+            if (vocabulary_is_balanced(draft->vocabulary, lesson->items + start, count))
+                add_phrase(survey, draft, classes.items + start, count);
+    vec_free(&classes);
 }
 
 static void add_slots(struct inducer *inducer, struct survey *survey,
@@ -110,25 +122,29 @@ static void try_sentence(struct inducer *inducer, const u32_vec *sentence) {
         learn_sentence(inducer, sentence);
 }
 
-static void try_in_slot(struct inducer *inducer, const struct slot *slot, const u32_vec *words) {
+static void try_in_slot(struct inducer *inducer, const struct slot *slot, const u32_vec *words,
+                        bool daring) {
     u32_vec sentence = {0};
     surroundings_fill(&slot->around, words, &sentence);
-    try_sentence(inducer, &sentence);
+    size_t start = slot->around.before.count;
+    if (daring || (reducer_knows_neighbours(&inducer->reducer, &sentence, start) &&
+                   reducer_knows_neighbours(&inducer->reducer, &sentence, start + words->count)))
+        try_sentence(inducer, &sentence);
     vec_free(&sentence);
 }
 
 static void explore_slot(struct inducer *inducer, const struct survey *survey,
                          const struct slot *slot) {
     u32_vec words = {0};
-    try_in_slot(inducer, slot, &words);
+    try_in_slot(inducer, slot, &words, true);
     for (int copies = 0; copies < 2; copies++)
         words_add(&words, slot->words.items, slot->words.count);
-    try_in_slot(inducer, slot, &words);
+    try_in_slot(inducer, slot, &words, true);
     for (size_t i = 0; i < survey->phrases.strings.count && slot->whole; i++) {
         struct bytes phrase = survey->phrases.strings.items[i];
         words.count = 0;
         words_add(&words, (const void *)phrase.data, phrase.size / sizeof(uint32_t));
-        try_in_slot(inducer, slot, &words);
+        try_in_slot(inducer, slot, &words, i < survey->sure_phrases);
     }
     vec_free(&words);
 }
@@ -143,6 +159,8 @@ static void explore(struct inducer *inducer) {
         add_slots(inducer, &survey, production);
     }
 
+    survey.sure_phrases = survey.phrases.strings.count;
+    vec_each (lesson, &inducer->lessons) add_stretches(&survey, draft, lesson);
     vec_each (slot, &survey.slots) {
         explore_slot(inducer, &survey, slot);
         surroundings_free(&slot->around);

@@ -100,20 +100,41 @@ static bool gap_is_needed(struct sorter *sorter, const struct piece *piece) {
     return !both_words && !piece_replaceable(sorter->pieces, gap, bytes_of(""));
 }
 
+/* The class of the next word in the piece's sample, or NONE. */
+static uint32_t class_after(const struct sorter *sorter, const struct piece *piece) {
+    while ((piece = piece_beside(sorter->pieces, piece, 1))) {
+        uint32_t word = sorter->word_at[piece - sorter->pieces->all.items];
+        if (word != NONE) return sorter->vocabulary->class_of.items[word];
+    }
+    return NONE;
+}
+
+/* Tries each pair of classes that the samples have side by side, once with a gap and once without.
+ */
+static void try_gaps(struct sorter *sorter, struct bytes layout) {
+    struct vocabulary *vocabulary = sorter->vocabulary;
+    struct table tried = {0};
+    for (uint32_t i = 0; i < sorter->pieces->all.count; i++) {
+        if (sorter->word_at[i] == NONE) continue;
+        const struct piece *piece = &sorter->pieces->all.items[i];
+        uint32_t index = vocabulary->class_of.items[sorter->word_at[i]];
+        struct word_class *class = &vocabulary->classes.items[index];
+        bool has_gap = i + 1 < sorter->pieces->all.count && sorter->word_at[i + 1] == NONE;
+        if (!class->loose || subject_spent(vocabulary->subject) ||
+            !table_add(&tried, hash_mix(index * 2 + has_gap, class_after(sorter, piece))))
+            continue;
+        class->loose = piece_followable(sorter->pieces, piece, layout);
+        class->needs_gap = class->needs_gap || gap_is_needed(sorter, piece);
+    }
+    table_free(&tried);
+}
+
 static void find_looseness(struct sorter *sorter) {
     struct vocabulary *vocabulary = sorter->vocabulary;
     struct buf layout = {0};
     mixed_layout(vocabulary, &layout);
-    for (size_t i = 0; i < vocabulary->classes.count && layout.size; i++) {
-        struct word_class *class = &vocabulary->classes.items[i];
-        class->loose = class->kind != PIECE_LINE;
-        vec_each (index, &sorter->of_classes.items[i].pieces) {
-            const struct piece *piece = &sorter->pieces->all.items[*index];
-            class->loose =
-                class->loose && piece_followable(sorter->pieces, piece, buf_bytes(&layout));
-            class->needs_gap |= class->loose && gap_is_needed(sorter, piece);
-        }
-    }
+    vec_each (class, &vocabulary->classes) class->loose = layout.size && class->kind != PIECE_LINE;
+    try_gaps(sorter, buf_bytes(&layout));
     vocabulary->leading_layout = layout.size > 0;
     for (uint32_t i = 0; i < min_size(sorter->pieces->sample_count, MOST_PLACES); i++) {
         struct piece start = {bytes_slice(sorter->pieces->samples[i], 0, 0), .sample = i};

@@ -8,6 +8,8 @@
 
 enum {
     MOST_ROUNDS = 30,
+    PATIENCE = 6,         /* rounds without a gain */
+    LEAST_GAIN = 8,       /* one in this many of the rejections */
     SENTENCES = 1000,     /* a round */
     TOLERATED = 2,        /* rejections among those */
     LONGEST_SPARE = 256,  /* bytes; short sentences have one fault each, long ones show rare ones */
@@ -24,6 +26,8 @@ enum {
 
 /* A suspect whose trials are accepted less often than this is made rare. */
 static const double RARE_BELOW = 0.6;
+/* The rest of the budget is for finding limits on length. */
+static const double NARROWING_SHARE = 0.85;
 
 struct sentence {
     struct bytes text;
@@ -51,6 +55,8 @@ struct round {
     struct interner paths;
     VEC(struct suspect) suspects; /* by their ids in `paths` */
     struct revision *revision;
+    size_t rejected;  /* of the sentences */
+    bool is_measured; /* they were all judged */
 };
 
 static enum answer *ask_all(struct subject *subject, const struct interner *texts) {
@@ -274,28 +280,30 @@ static bool shorten_runs(struct round *round) {
 }
 
 static bool treat_rejections(struct round *round) {
-    if (draw_sentences(round) <= TOLERATED) return false;
+    round->rejected = draw_sentences(round);
+    round->is_measured = !subject_spent(round->subject);
+    if (round->rejected <= TOLERATED) return false;
     note_paths(round, ANSWER_NO);
     note_paths(round, ANSWER_YES);
     return treat(round, forbid) || treat(round, make_rare);
 }
 
-/* The revised grammar, or NULL if there is nothing to change. */
-static harrier_grammar *run_round(struct round round) {
-    harrier_grammar *revised = NULL;
-    round.chances = chances_of(round.grammar);
-    bool generates = round.chances.lengths.of_rule[round.grammar->start] != NEVER_ENDS;
-    round.revision = revision_new(&round.chances);
-    if (generates && (treat_rejections(&round) || shorten_runs(&round)))
-        revised = revision_build(round.revision);
-    revision_free(round.revision);
-    vec_each (suspect, &round.suspects) vec_free(&suspect->sentences);
-    vec_free(&round.suspects);
-    vec_free(&round.sentences);
-    vec_free(&round.steps);
-    chances_free(&round.chances);
-    interner_free(&round.texts);
-    interner_free(&round.paths);
+/* The revised grammar, tidied; NULL if `revise` changes nothing. */
+static harrier_grammar *run_round(struct round *round, bool (*revise)(struct round *)) {
+    round->chances = chances_of(round->grammar);
+    round->revision = revision_new(&round->chances);
+    bool generates = round->chances.lengths.of_rule[round->grammar->start] != NEVER_ENDS;
+    harrier_grammar *rough = generates && revise(round) ? revision_build(round->revision) : NULL;
+    harrier_grammar *revised = rough ? tidy_grammar(rough, &(harrier_error){0}) : NULL;
+    grammar_free(rough);
+    revision_free(round->revision);
+    vec_each (suspect, &round->suspects) vec_free(&suspect->sentences);
+    vec_free(&round->suspects);
+    vec_free(&round->sentences);
+    vec_free(&round->steps);
+    chances_free(&round->chances);
+    interner_free(&round->texts);
+    interner_free(&round->paths);
     return revised;
 }
 
@@ -311,6 +319,26 @@ static bytes_vec choose_guards(const harrier_grammar *grammar, const struct byte
     return guards;
 }
 
+/* Takes `first`. Copies of rules make a grammar harder to read, so they stay only if they help. */
+static harrier_grammar *narrow(struct round blank, harrier_grammar *first) {
+    harrier_grammar *best = first, *latest = first;
+    size_t most_alternatives = first->alternatives.count * MOST_GROWTH, fewest = SIZE_MAX;
+    for (unsigned i = 0, idle = 0; latest && i < MOST_ROUNDS && idle < PATIENCE; i++, idle++) {
+        struct round round = blank;
+        round.grammar = latest;
+        round.may_copy = latest->alternatives.count < most_alternatives;
+        harrier_grammar *revised = run_round(&round, treat_rejections);
+        /* A round that the budget cut short has measured nothing; its grammar is trusted. */
+        bool is_better =
+            round.is_measured ? round.rejected < fewest - fewest / LEAST_GAIN : idle <= 1;
+        if (latest != best) grammar_free(is_better ? best : latest);
+        if (is_better) best = latest, fewest = round.rejected, idle = 0;
+        latest = revised;
+    }
+    grammar_free(latest);
+    return best;
+}
+
 harrier_grammar *refine_grammar(struct subject *subject, const harrier_grammar *grammar,
                                 const struct bytes *valid, size_t valid_count, uint64_t seed,
                                 harrier_error *err) {
@@ -318,16 +346,12 @@ harrier_grammar *refine_grammar(struct subject *subject, const harrier_grammar *
     if (!best) return NULL;
     struct rng rng = rng_from(seed, 0);
     bytes_vec guards = choose_guards(best, valid, valid_count);
-    size_t most_alternatives = best->alternatives.count * MOST_GROWTH;
-    for (unsigned i = 0; best && i < MOST_ROUNDS && !subject_spent(subject); i++) {
-        harrier_grammar *revised =
-            run_round((struct round){subject, best, &rng, &guards,
-                                     .may_copy = best->alternatives.count < most_alternatives});
-        if (!revised) break;
-        grammar_free(best);
-        best = tidy_grammar(revised, err);
-        grammar_free(revised);
-    }
+    struct round round = {subject, .rng = &rng, .guards = &guards};
+    struct budget whole = subject_narrow(subject, NARROWING_SHARE);
+    round.grammar = best = narrow(round, best);
+    subject_set_budget(subject, whole);
+    harrier_grammar *shortened = run_round(&round, shorten_runs);
+    if (shortened) grammar_free(best);
     vec_free(&guards);
-    return best;
+    return shortened ? shortened : best;
 }

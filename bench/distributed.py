@@ -43,7 +43,8 @@ def wait_for(what: str, condition: Callable[[], object]) -> None:
 
 
 def redis(*words: str) -> str:
-    return subprocess.run(["redis-cli", "-h", SERVER, *words], capture_output=True, text=True).stdout
+    command = ["redis-cli", "-h", SERVER, *words]
+    return subprocess.run(command, capture_output=True, text=True).stdout
 
 
 def start_redis() -> subprocess.Popen[bytes]:

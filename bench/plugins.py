@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Branches that libFuzzer and AFL++ cover from nothing, with and without the plug-in.
 
-The two sides of a race run at once. The subjects and the counting are ../shared/tools/subjects.py's.
+The two sides of a race run at once. ../shared/tools/subjects.py builds and counts.
 """
 import argparse
 import os
@@ -56,7 +56,7 @@ def race(engine: str, options: argparse.Namespace, scratch: Path) -> None:
                            for out in folders.values()))
     for plugged, out in folders.items():
         home = out / "default" if engine == "afl" else out
-        figures = (home / ("fuzzer_stats" if engine == "afl" else "log")).read_text(errors="replace")
+        figures = (home / ("fuzzer_stats" if engine == "afl" else "log")).read_text("latin-1")
         runs = re.findall(r"(?:execs_done|executed_units) *: (\d+)", figures)[0]
         print(engine, "with" if plugged else "without", f"runs={runs}",
               subjects.cover(options.subject, home / "queue"), flush=True)

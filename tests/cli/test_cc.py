@@ -158,7 +158,8 @@ def test_code_that_compiles_only_when_optimised_is_named(shop):
 
 
 def test_foreign_objects_and_assembly(shop):
-    shop.write({"plain.c": "int plain = 1;", "uses.c": "extern int plain, low; int *p[] = {&plain, &low};",
+    shop.write({"plain.c": "int plain = 1;",
+                "uses.c": "extern int plain, low; int *p[] = {&plain, &low};",
                 "low.s": '.data\n.globl low\nlow: .long 1\n.section .note.GNU-stack,""\n'})
     shop.run("clang", "-c", "plain.c")
     shop.cc("-O2 -Werror -c low.s parser.c")
@@ -171,7 +172,7 @@ def test_foreign_objects_and_assembly(shop):
 
 def test_constructors_in_a_whole_archive_run_once(shop):
     shop.write({"early.c": '#include <stdio.h>\n'
-                           '__attribute__((constructor)) static void early(void) { puts("early"); }'})
+                           '__attribute__((constructor)) void early(void) { puts("early"); }'})
     shop.cc("-O2 -c early.c parser.c")
     shop.run("ar", "rc", "all.a", "early.o", "parser.o")
     shop.cc("-O2 harness.c -Wl,--whole-archive all.a -Wl,--no-whole-archive")
@@ -200,7 +201,8 @@ def test_entry_point_in_an_archive(shop, member):
 ])
 def test_sanitizers_are_in_the_fast_build_only(tmp_path, compiler, sanitizer, bug, report):
     shop = Workshop(tmp_path, compiler)
-    shop.write({"parser.c": PARSER.replace("return", f"if (size == 1 && ({bug})) puts(\"\"); return")})
+    planted = f'if (size == 1 && ({bug})) puts(""); return'
+    shop.write({"parser.c": PARSER.replace("return", planted)})
     shop.cc(f"-O1 -fsanitize=fuzzer,{sanitizer} harness.c parser.c")
     fixed_addresses = ["setarch", "-R"]  # older sanitizers cannot cope with newer kernels' entropy
     assert report in shop.run(*fixed_addresses, "./a.out", input=b"x", status=None).stderr

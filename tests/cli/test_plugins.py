@@ -12,15 +12,16 @@ LISTS = '<list> ::= "[" <item>* "]" ;\n<item> ::= "cat" | "dog" | "emu" | <list>
 
 
 def is_list(text):
-    text, before = re.sub("cat|dog|emu", "[]", text) if text[:1] + text[-1:] == "[]" else "x", None
-    while text != before and text != "[]":
-        text, before = text[0] + text[1:-1].replace("[]", "") + text[-1], text
-    return text == "[]"
+    inside = re.fullmatch(r"\[(.*)\]", text, re.S)
+    rest = re.sub("cat|dog|emu", "", inside[1]) if inside else "x"
+    while "[]" in rest:
+        rest = rest.replace("[]", "")
+    return not rest
 
 
-def link(folder, *inputs, compiler="clang"):
-    run(compiler, "-D_GNU_SOURCE", f"-I{ROOT}/include", *sanitizer_flags(), *inputs, "-o", "program",
-        cwd=folder)
+def link(folder, *inputs):
+    run("clang", "-D_GNU_SOURCE", f"-I{ROOT}/include", *sanitizer_flags(), *inputs,
+        "-o", "program", cwd=folder)
     return folder / "program"
 
 
@@ -122,5 +123,5 @@ def test_only_hooks_are_exported_and_only_libc_is_needed():
         listing = run("nm", options, "--defined-only", "-j", LIBRARIES / f"libharrier-{name}")
         assert all(re.fullmatch(r"afl_custom_\w+|LLVMFuzzerCustom\w+|harrier_embed", symbol)
                    for symbol in listing.stdout.decode().split())
-    needed = re.findall(rb"NEEDED +(\S+)", run("objdump", "-p", LIBRARIES / "libharrier-afl.so").stdout)
-    assert needed == [b"libc.so.6"]
+    headers = run("objdump", "-p", LIBRARIES / "libharrier-afl.so").stdout
+    assert re.findall(rb"NEEDED +(\S+)", headers) == [b"libc.so.6"]

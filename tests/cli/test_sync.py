@@ -228,7 +228,7 @@ def test_afl_and_harrier_feed_each_other(tmp_path, target, start):
     shared = tmp_path / "shared"
     worker = Worker(tmp_path, "worker", shared, target, [KEY[1], CRASH[0]])
     worker.start(start)
-    wait_for(lambda: any(KEY[1].encode() in contents(queue) for queue in shared.glob("harrier-*/queue")))
+    wait_for(lambda: any(KEY[1].encode() in contents(queue) for queue in shared.glob("*/queue")))
     (tmp_path / "afl-seeds").mkdir()
     (tmp_path / "afl-seeds/key").write_text(KEY[2])
     afl = start("afl", "afl-fuzz", "-M", "main", "-i", tmp_path / "afl-seeds", "-o", shared, "--",

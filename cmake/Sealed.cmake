@@ -6,13 +6,14 @@ include_guard()
 
 function(harrier_sealed_object output)
   cmake_parse_arguments(PARSE_ARGV 1 sealed "" "" "EXPORTS;LIBRARIES")
-  list(TRANSFORM sealed_EXPORTS PREPEND "--undefined=" OUTPUT_VARIABLE wanted)
+  list(TRANSFORM sealed_EXPORTS PREPEND "-Wl,--undefined=" OUTPUT_VARIABLE wanted)
   list(TRANSFORM sealed_EXPORTS PREPEND "--keep-global-symbol=" OUTPUT_VARIABLE kept)
   list(TRANSFORM sealed_LIBRARIES REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
   get_filename_component(folder ${output} DIRECTORY)
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CMAKE_LINKER} -r ${wanted} --start-group ${archives} --end-group -o ${output}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--build-id=none ${wanted}
+            -Wl,--start-group ${archives} -Wl,--end-group -o ${output}
     COMMAND ${CMAKE_OBJCOPY} ${kept} ${output}
     DEPENDS ${sealed_LIBRARIES} VERBATIM)
 endfunction()

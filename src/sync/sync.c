@@ -13,6 +13,7 @@ struct sync {
     const struct transport *transport;
     void *state;
     struct ledger ledger;
+    char *program;
     bool away;
     pthread_t thread;
 
@@ -110,6 +111,7 @@ static void release(struct sync *sync) {
     ledger_free(&sync->ledger);
     vec_free(&sync->offers);
     buf_free(&sync->inbox.bytes);
+    free(sync->program);
     free(sync);
 }
 
@@ -122,6 +124,7 @@ struct sync *sync_open(const struct sync_options *options, harrier_error *err) {
                           .ledger.options = *options,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .wake = PTHREAD_COND_INITIALIZER};
+    sync->ledger.options.program = sync->program = mem_string(options->program);
     sync->state = transport->open(&sync->ledger);
     enum exchange_result result = exchange(sync, err);
     if (result == EXCHANGE_AWAY) say_away(sync, err);

@@ -25,7 +25,7 @@ bool sync_place_read(struct sync_place *place, const char *text, harrier_error *
 struct sync_options {
     const struct sync_place *place;
     const char *out;      /* the output folder, which exists */
-    const char *program;  /* the target, to name it to others */
+    const char *program;  /* the target, to name it to others; it is copied */
     size_t largest_input; /* larger imports are skipped with a notice */
     struct notices notices;
 };

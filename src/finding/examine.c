@@ -218,6 +218,8 @@ static bool confirm(struct examination *examination, enum verdict *verdict) {
     if (!measure(examination, suspect->input)) return false;
     /* A limit that is not reached again was the machine's load, or what other inputs left. */
     if (slow && !examination->reproduced) return true;
+    /* Only a replay tells a fault made on purpose from a crash. */
+    if (examination->evidence.handled && !examination->attempts) return true;
     if (!examination->reproduced && suspect->history_count && !try_history(examination))
         return false;
     return conclude(examination, verdict);
@@ -280,11 +282,12 @@ static bool investigate(struct examination *examination, enum verdict *verdict) 
     return ok;
 }
 
-bool findings_examine(struct finding_store *store, const struct suspect *suspect,
-                      enum verdict *verdict, struct finding_summary *summary, harrier_error *err) {
+bool store_examine(struct finding_store *store, const struct suspect *suspect,
+                   struct evidence *seen, enum verdict *verdict, struct finding_summary *summary,
+                   harrier_error *err) {
     struct examination examination = {.store = store, .suspect = suspect, .err = err};
-    struct evidence *seen = &examination.evidence;
-    evidence_from_outcome(seen, suspect->outcome, store->symbols);
+    adopt(&examination, seen);
+    seen = &examination.evidence;
     if (evidence_has_place(seen)) examination.sighting = signature_of(seen);
     *verdict = FINDING_KNOWN;
     bool ok = seen->trouble == TROUBLE_NONE ||
@@ -300,6 +303,13 @@ bool findings_examine(struct finding_store *store, const struct suspect *suspect
     evidence_free(seen);
     vec_free(&examination.sequence);
     return ok;
+}
+
+bool findings_examine(struct finding_store *store, const struct suspect *suspect,
+                      enum verdict *verdict, struct finding_summary *summary, harrier_error *err) {
+    struct evidence seen = {0};
+    evidence_from_outcome(&seen, suspect->outcome, store->symbols);
+    return store_examine(store, suspect, &seen, verdict, summary, err);
 }
 
 static bool minimise_all(void *context, unsigned job, harrier_error *err) {

@@ -32,8 +32,8 @@ static bool is_same_bug(const struct finding *finding, const struct evidence *ev
     return same;
 }
 
-/* Leaves in `evidence` the first failure that is this bug, or else any other; the input that gave
- * it is left in `shown_by`. A fix may cover the minimised input and miss the original. */
+/* Leaves the first failure in `evidence`, and its input in `shown_by`. A fix may cover the
+ * minimised input and miss the original, so both are run. */
 static bool replay_finding(struct finding *finding, struct replayer *replayer, struct arena *arena,
                            struct evidence *evidence, struct bytes *shown_by, harrier_error *err) {
     bytes_vec inputs = {0};
@@ -53,38 +53,40 @@ static bool replay_finding(struct finding *finding, struct replayer *replayer, s
     return ok;
 }
 
-/* An input that still fails, but otherwise, is no fix: the finding takes on the new symptom. */
-static void take_new_symptom(struct finding_store *store, struct finding *finding,
-                             const struct evidence *evidence) {
-    struct identity found = {0};
-    identity_of(evidence, &found);
-    const struct finding *other = store_find(store, &found);
+static bool update(struct finding_store *store, struct finding *finding,
+                   const struct evidence *evidence, struct bytes shown_by, harrier_error *err) {
     bool same = is_same_bug(finding, evidence);
-    if (same || !other || other == finding || !other->summary.reproduces) {
+    json_object_set_new(finding->record, "reproduces", json_boolean(same));
+    if (same) {
+        struct identity found = {0};
+        identity_of(evidence, &found);
+        finding->identity.site = found.site;
+        identity_free(&found);
         record_set_evidence(finding->record, evidence, store->symbols);
-        json_object_set_new(finding->record, "reproduces", json_true());
-        identity_free(&finding->identity);
-        finding->identity = identity_copy(&found, &store->arena);
     }
-    identity_free(&found);
+    if (same && !bytes_equal(shown_by, finding->summary.minimised)) {
+        json_object_set_new(finding->record, "minimised", json_false());
+        buf_set(&finding->smallest, shown_by);
+    }
+    store_set_target(store, finding);
+    return store_write(store, finding, buf_bytes(&finding->smallest), err);
 }
 
 static bool recheck_by_target(struct finding_store *store, struct finding *finding,
                               harrier_error *err) {
     struct evidence evidence = {0};
     struct arena arena = {0};
-    struct bytes shown_by = finding->summary.minimised;
+    struct suspect suspect = {.input = finding->summary.minimised};
     struct replayer *replayer = store_take_replayer(store);
-    bool ok = replay_finding(finding, replayer, &arena, &evidence, &shown_by, err);
+    bool ok = replay_finding(finding, replayer, &arena, &evidence, &suspect.input, err);
     store_return_replayer(store, replayer);
     if (ok && !deadline_interrupted(store->options.deadline)) {
-        json_object_set_new(finding->record, "reproduces", json_false());
-        if (evidence.trouble != TROUBLE_NONE) take_new_symptom(store, finding, &evidence);
-        if (!bytes_equal(shown_by, finding->summary.minimised))
-            json_object_set_new(finding->record, "minimised", json_false());
-        buf_set(&finding->smallest, shown_by);
-        store_set_target(store, finding);
-        ok = store_write(store, finding, shown_by, err);
+        ok = update(store, finding, &evidence, suspect.input, err);
+        /* An input that now fails in another way shows another bug. */
+        enum verdict verdict;
+        struct finding_summary other;
+        if (ok && !finding->summary.reproduces && !record_count(finding->record, "sequence"))
+            ok = store_examine(store, &suspect, &evidence, &verdict, &other, err);
     }
     evidence_free(&evidence);
     arena_free(&arena);

@@ -51,6 +51,8 @@ void replayer_free(struct replayer *replayer) {
 }
 
 enum replay_way replay_way_for(const char *kind, const char *sanitizer) {
+    /* Only the runtime knows for sure that an exit came from inside the harness. */
+    if (strcmp(kind, "exit") == 0) return REPLAY_QUICK;
     if (!sanitizer || !*sanitizer) return REPLAY_WATCHED;
     return strcmp(kind, "memory-leak") == 0 ? REPLAY_FOR_LEAKS : REPLAY_QUICK;
 }

@@ -13,9 +13,11 @@ enum { ID_DIGITS = 12 };
 struct replayer *store_take_replayer(struct finding_store *store) {
     pthread_mutex_lock(&store->lock);
     struct replayer *replayer = store->idle.count ? vec_pop(&store->idle) : NULL;
+    struct target target = *store->options.target;
+    if (store->has_replayed) target.notices = (struct notices){0}; /* Once is enough. */
+    store->has_replayed = true;
     pthread_mutex_unlock(&store->lock);
-    return replayer ? replayer
-                    : replayer_new(store->options.target, store->symbols, store->options.deadline);
+    return replayer ? replayer : replayer_new(&target, store->symbols, store->options.deadline);
 }
 
 void store_return_replayer(struct finding_store *store, struct replayer *replayer) {
@@ -167,7 +169,7 @@ static bool load_finding(struct finding_store *store, json_t *record, harrier_er
     finding->identity.trouble = trouble_named(finding->summary.category);
     finding->identity.kind = finding->summary.kind;
     identity_from_json(json_object_get(record, "identity"), &store->arena, &finding->identity);
-    return ok && store_recheck(store, finding, err);
+    return ok;
 }
 
 static void store_free(struct finding_store *store) {
@@ -205,6 +207,8 @@ struct finding_store *findings_open(const struct store_options *options, harrier
     bool ok = (program || !target) && folder_make(folder, err) &&
               records_read(options->out, &records, err);
     vec_each (record, &records) ok = ok && load_finding(store, *record, err);
+    for (size_t i = 0; ok && i < records.count; i++)
+        ok = store_recheck(store, store->findings.items[i], err);
     records_free(&records);
     free(folder);
     free(program);

@@ -67,7 +67,8 @@ enum verdict { FINDING_NEW, FINDING_KNOWN, FINDING_NONE /* it was no fault of th
 bool findings_examine(struct finding_store *store, const struct suspect *suspect,
                       enum verdict *verdict, struct finding_summary *summary, harrier_error *err);
 
-/* Minimises all that is still to be minimised, each from the smallest input that hit it. */
+/* Minimises all that is still to be minimised, each from the smallest input that hit it. No other
+ * thread may be adding findings meanwhile. */
 bool findings_minimise(struct finding_store *store, unsigned jobs, harrier_error *err);
 
 /* A finding that the store cannot replay, as its finder describes it. Texts may be NULL. */

@@ -29,13 +29,14 @@ struct finding_store {
     /* From what a campaign's process shows of a bug to its number, where a fresh one differs. */
     struct table aliases;
     VEC(struct replayer *) idle;
+    bool has_replayed;
     struct arena arena;
 };
 
 struct replayer *store_take_replayer(struct finding_store *store);
 void store_return_replayer(struct finding_store *store, struct replayer *replayer);
 
-/* The rest are called with the lock held. */
+/* These are called with the lock held. */
 
 /* The finding that is this bug, or NULL. It may be one that no longer reproduced. */
 struct finding *store_find(const struct finding_store *store, const struct identity *identity);
@@ -49,5 +50,11 @@ void store_set_target(const struct finding_store *store, struct finding *finding
 bool store_write(struct finding_store *store, struct finding *finding, struct bytes minimised,
                  harrier_error *err);
 
-/* Runs an old finding again; the lock is not held. */
+/* And these without. */
+
+/* Runs an old finding again, if the target has changed. */
 bool store_recheck(struct finding_store *store, struct finding *finding, harrier_error *err);
+/* As findings_examine, with `seen` in place of the suspect's outcome. It takes `seen`. */
+bool store_examine(struct finding_store *store, const struct suspect *suspect,
+                   struct evidence *seen, enum verdict *verdict, struct finding_summary *summary,
+                   harrier_error *err);

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import harrier, harrier_json, run
+from support import TARGETS, harrier, harrier_json, run
 from triage_support import bugs, build, contents, stored, triage, write_inputs
 
 TEN = sorted([("SIGSEGV", "store"), ("SIGSEGV", "store"), ("double-free", "free_node"),
@@ -120,6 +120,26 @@ def test_a_changed_target_has_its_findings_run_again(tmp_path):
     assert not stored(finding)["reproduces"]
     shutil.copy(build("unruly.c", "-O1"), program)
     assert [each["id"] for each in triage(tmp_path, {}, "--", program)["findings"]] == [finding["id"]]
+
+
+def test_an_old_input_that_fails_in_a_new_way_is_a_new_finding(tmp_path):
+    program = shutil.copy(build("unruly.c"), tmp_path / "program")
+    [old] = triage(tmp_path, {"a": "recurse"}, "--", program)["findings"]
+    write_inputs(tmp_path, {"program": "#!/bin/sh\ngrep -q recurse && kill -ABRT $$\n"})
+    result = triage(tmp_path, {"a": "fine"}, "--minimise-runs", "0", "--", program)
+    assert [finding["kind"] for finding in result["findings"]] == ["SIGABRT"]
+    assert not stored(old)["reproduces"]
+
+
+def test_a_rebuilt_library_is_a_changed_target(tmp_path):
+    def build_library(source):
+        run("gcc", "-g", "-w", "-shared", "-fPIC", TARGETS / "triage" / source, "-o", "libmain.so",
+            cwd=tmp_path)
+    build_library("tiny.c")
+    run("gcc", "-L.", "-lmain", f"-Wl,-rpath,{tmp_path}", "-o", "program", cwd=tmp_path)
+    assert bugs(triage(tmp_path, ["!"], "--", tmp_path / "program")) == [("SIGSEGV", "main")]
+    build_library("ten_bugs.c")
+    assert triage(tmp_path, {}, "--", tmp_path / "program", status=0)["runs"] == 1
 
 
 def test_several_folders_and_an_output_among_the_inputs(tmp_path):

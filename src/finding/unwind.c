@@ -38,7 +38,8 @@ static void undo_call(pid_t thread, struct user_regs_struct *registers) {
 #error "Harrier reads the registers of x86-64 and AArch64 only"
 #endif
 
-static bool move_registers(int request, pid_t thread, struct user_regs_struct *registers) {
+static bool move_registers(enum __ptrace_request request, pid_t thread,
+                           struct user_regs_struct *registers) {
     return ptrace(request, thread, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
 }
 

@@ -31,13 +31,13 @@ def sweep(folder: Path, row: dict[str, str], options: argparse.Namespace, out: P
     files = [folder / name for name in row["grammars"].split(";")]
     grammar = [word for file in files for word in ("-g", file)] + ["--rule", row["start"], "-j1"]
     faults = []
-    for name in ("examples", "ok"):
-        if (folder / name).is_dir() and run(HARRIER, "parse", *grammar, folder / name)[0].returncode:
-            faults.append(f"{name} rejected")
-    if (folder / "bad").is_dir():
-        if json.loads(run(HARRIER, "parse", *grammar, "--json", folder / "bad")[0].stdout)["accepted"]:
-            faults.append("bad accepted")
-    made, seconds = run(HARRIER, "gen", *grammar, "-n", options.n, "--seed", options.seed, "-o", out)
+    for name, wrong in (("examples", "rejected"), ("ok", "rejected"), ("bad", "accepted")):
+        if (folder / name).is_dir():
+            parsed = run(HARRIER, "parse", *grammar, "--json", folder / name)[0]
+            if not parsed.stdout or json.loads(parsed.stdout)[wrong]:
+                faults.append(f"{name} {wrong}")
+    made, seconds = run(HARRIER, "gen", *grammar, "-n", options.n, "--seed", options.seed,
+                        "-o", out)
     inputs = [path.read_bytes() for path in out.iterdir()]
     if made.returncode:
         faults.append("gen failed")

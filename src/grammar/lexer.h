@@ -55,5 +55,5 @@ void scanner_free(struct scanner *scanner);
 /* Replaces `tokens`, with no TOKEN_EOF among them. Where no rule matches it stops, keeps the tokens
  * so far, sets `stuck_at` and returns false. */
 bool scanner_scan(struct scanner *scanner, struct bytes text, token_vec *tokens, size_t *stuck_at);
-/* Did the last scan stop because recursive rules nested past the scanner's memory limit? */
+/* Did the last scan stop at a limit: recursive rules nested too deep, or too much reading ahead? */
 bool scanner_gave_up(const struct scanner *scanner);

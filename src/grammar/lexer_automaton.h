@@ -34,7 +34,7 @@ struct automaton {
     struct interner states;
     struct stacks calls, modes;
     size_t size;     /* in bytes, roughly */
-    bool overflowed; /* a step was refused, since its state would pass the limits */
+    bool overflowed; /* a limit on its size or its work was passed */
 
     VEC(struct lexer_thread) reached, todo;
     struct table visited;
@@ -87,6 +87,7 @@ struct match {
     uint32_t state; /* after its last character */
     size_t length;
     uint32_t last_state; /* after the whole text */
+    size_t looked_at;    /* bytes */
 };
 
 /* Under `at_end`, the input ends where `text` does. */

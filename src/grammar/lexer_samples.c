@@ -17,7 +17,8 @@ struct unfinished {
 
 static struct bytes joined(struct arena *arena, struct bytes head, struct bytes tail) {
     uint8_t *text = arena_new(arena, head.size + tail.size + 1, 1);
-    memcpy(mempcpy(text, head.data, head.size), tail.data, tail.size);
+    if (head.data) memcpy(text, head.data, head.size);
+    memcpy(text + head.size, tail.data, tail.size);
     return bytes_at(text, head.size + tail.size);
 }
 

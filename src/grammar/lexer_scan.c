@@ -4,6 +4,10 @@
 /* Empty matches that change the mode are useful; this many in a row are a loop. */
 enum { EMPTY_MATCH_LIMIT = 1000 };
 
+/* Longest match reads ahead and may come back, as at each of many comments that are never closed.
+ * That is quadratic, so it gets this many readings of the text, and a fraction of a second. */
+enum { MOST_READINGS = 32, GRACE_BYTES = 100 << 20 };
+
 struct scanner {
     struct automaton automaton;
 };
@@ -12,29 +16,32 @@ struct match automaton_match(struct automaton *automaton, uint32_t mode, struct 
                              bool at_end) {
     uint32_t state = automaton->starts.items[mode];
     if (state == NONE) state = automaton_start(automaton, mode);
-    struct match best = {automaton->accepted.items[state], state, 0, STATE_DEAD};
+    struct match best = {.rule = automaton->accepted.items[state], .state = state};
     size_t at = 0;
-    while (at < text.size) {
-        state = automaton_read(automaton, state, text, &at);
-        if (state == STATE_DEAD) return best;
+    while (at < text.size && (state = automaton_read(automaton, state, text, &at)) != STATE_DEAD) {
         uint32_t rule = automaton->accepted.items[state];
-        if (rule != NONE) best = (struct match){rule, state, at, STATE_DEAD};
+        if (rule != NONE) best = (struct match){.rule = rule, .state = state, .length = at};
     }
-    uint32_t rule = at_end ? automaton_accepted_at_end(automaton, state) : NONE;
+    uint32_t rule =
+        at_end && state != STATE_DEAD ? automaton_accepted_at_end(automaton, state) : NONE;
+    if (rule != NONE) best = (struct match){.rule = rule, .state = state, .length = at};
     best.last_state = state;
-    return rule == NONE ? best : (struct match){rule, state, at, state};
+    best.looked_at = at;
+    return best;
 }
 
 bool automaton_scan(struct automaton *automaton, struct bytes text, token_vec *tokens,
                     size_t *stuck_at) {
     uint32_t situation = FIRST_SITUATION;
-    size_t at = 0, token_start = 0, empty_matches = 0;
+    size_t at = 0, token_start = 0, empty_matches = 0, looked_at = 0;
     tokens->count = 0;
     /* Like ANTLR, it tries even an empty input once, and the end after `more`. */
     do {
         struct match match = automaton_match(automaton, situation_mode(automaton, situation),
                                              bytes_slice(text, at, text.size), true);
         *stuck_at = at;
+        looked_at += match.looked_at;
+        automaton->overflowed |= looked_at > MOST_READINGS * text.size + GRACE_BYTES;
         if (automaton->overflowed) return false;
         if (match.rule == NONE) return at == text.size;
         empty_matches = match.length ? 0 : empty_matches + 1;

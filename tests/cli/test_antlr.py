@@ -102,9 +102,9 @@ def test_antlr_loads_tangled_rules(tmp_path):
     SUM.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + SUM, SUM.replace(b"a sum", b"d\xe9j\xe0"),
     SUM.replace(b"a sum", "and so on…".encode()), SUM.rstrip(), SUM + b"// the end"])
 def test_how_a_grammar_was_saved_changes_nothing(tmp_path, saved):
-    outputs = [harrier("gen", "-g", write(tmp_path, Sum=text), "--seed", 1) for text in (SUM, saved)]
-    assert outputs[0].stdout == outputs[1].stdout
-    assert outputs[1].stderr == b""
+    clean = harrier("gen", "-g", write(tmp_path, Sum=SUM), "--seed", 1)
+    other = harrier("gen", "-g", write(tmp_path, Sum=saved), "--seed", 1)
+    assert (other.stdout, other.stderr) == (clean.stdout, b"")
 
 
 @pytest.mark.parametrize("rules, place, cause", [

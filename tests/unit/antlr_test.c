@@ -43,7 +43,8 @@ TEST(non_greedy_loops_follow_the_order_of_paths) {
 }
 
 TEST(commands_change_modes_types_and_channels) {
-    check_lexes(MARKUP_LEXER_G4, "a <b <\"x y\">>", "TEXT/2 '<'/1 NAME/1 '<'/1 STRING/5 '>'/1 '>'/1");
+    check_lexes(MARKUP_LEXER_G4, "a <b <\"x y\">>",
+                "TEXT/2 '<'/1 NAME/1 '<'/1 STRING/5 '>'/1 '>'/1");
     check_lexes("A : [a] -> popMode;", "a", "!");
     check_lexes("channels { C } A : [a] -> channel(C), more; B : [b]; D : [d] -> Channel(0);",
                 "abbad", "B/1 D/2");
@@ -78,6 +79,18 @@ TEST(a_rule_nested_past_the_limit_is_too_hard_and_no_more) {
     memset(deep, '(', sizeof deep);
     assert_int_equal(parser_parse(parser, 0, bytes_at(deep, sizeof deep), NULL), PARSE_TOO_HARD);
     assert_true(is_sentence(parser, grammar, bytes_of("(()a)")));
+    parser_free(parser);
+    grammar_free(grammar);
+}
+
+TEST(endless_reading_ahead_is_too_hard) {
+    harrier_grammar *grammar = g4_of("s : '('*; C : '((' .*? ')' -> skip;", NULL);
+    harrier_parser *parser = parser_new(grammar);
+    enum { SIZE = 1 << 20 };
+    char *open = memset(mem_new(SIZE, 1), '(', SIZE);
+    assert_int_equal(parser_parse(parser, 0, bytes_at(open, SIZE), NULL), PARSE_TOO_HARD);
+    assert_true(is_sentence(parser, grammar, bytes_at(open, 1000)));
+    free(open);
     parser_free(parser);
     grammar_free(grammar);
 }
@@ -274,6 +287,7 @@ int main(void) {
         cmocka_unit_test(commands_change_modes_types_and_channels),
         cmocka_unit_test(sets_have_escapes_properties_and_cases),
         cmocka_unit_test(a_rule_nested_past_the_limit_is_too_hard_and_no_more),
+        cmocka_unit_test(endless_reading_ahead_is_too_hard),
         cmocka_unit_test(shortest_texts_avoid_earlier_rules),
         cmocka_unit_test(samples_begin_in_every_way_with_allowed_bytes),
         cmocka_unit_test(all_of_the_syntax_is_read),

@@ -15,11 +15,11 @@ static void add_to_list(struct g4_node **list, struct g4_node *node) {
     *list = node;
 }
 
-static bool skip_code_if(struct g4_scanner *in, char open) {
+static bool skip_code_if(struct g4_scanner *in, uint8_t open) {
     return g4_peek(in) != open || g4_skip_code(in);
 }
 
-static bool skip_code(struct g4_scanner *in, char open) {
+static bool skip_code(struct g4_scanner *in, uint8_t open) {
     if (g4_peek(in) == open) return g4_skip_code(in);
     return g4_unexpected(in, open == '{' ? "'{'" : "'['");
 }

@@ -15,8 +15,9 @@
 
 static harrier_error err;
 
-#define assert_done(call)                                                                          \
-    if (!(call)) fail_msg("%s", err.message)
+static void assert_done(bool ok) {
+    if (!ok) fail_msg("%s", err.message);
+}
 
 static int make_folder(void **state) { return !(*state = folder_make_temporary(&err)); }
 
@@ -260,7 +261,8 @@ static void a_described_finding_is_grouped_minimised_and_rechecked(void **state)
         struct finding_store *store = findings_open(&options, &err);
         enum verdict verdict;
         struct finding_summary summary;
-        assert_done(store && findings_add(store, &described, &verdict, &summary, &err));
+        assert_done(store);
+        assert_done(findings_add(store, &described, &verdict, &summary, &err));
         assert_int_equal(verdict, expected[session]);
         assert_int_equal(summary.hits, session + 1);
         assert_int_equal(findings_count(store), 1);

@@ -14,7 +14,9 @@ enum {
 static const char JUNK[] = " q ) = ( q ";
 
 /* The last two find the values of settings and headers. */
-static const struct comment_style COMMENT_STYLES[] = {
+static const struct {
+    const char *open, *close;
+} COMMENT_STYLES[] = {
     {"/*", "*/"}, {"(*", "*)"}, {"<!--", "-->"}, {"//", ""}, {"--", ""},
     {"#", ""},    {";", ""},    {"%", ""},       {"=", ""},  {":", ""},
 };
@@ -164,7 +166,8 @@ static void find_free_text(struct pieces *pieces) {
             share_accepting(pieces, PIECE_QUOTED, quotes[i], escaped) >= 0.5;
     }
     for (size_t i = 0; i < COUNT_OF(COMMENT_STYLES); i++) {
-        vec_push(&pieces->comments, COMMENT_STYLES[i]);
+        vec_push(&pieces->comments,
+                 (struct comment_style){COMMENT_STYLES[i].open, .close = COMMENT_STYLES[i].close});
         enum piece_kind kind = *COMMENT_STYLES[i].close ? PIECE_COMMENT : PIECE_LINE;
         if (share_accepting(pieces, kind, COMMENT_STYLES[i].open, JUNK) < 1)
             pieces->comments.count--;

@@ -2,6 +2,7 @@
  * comment or an operator is, and the subject confirms each. */
 #pragma once
 
+#include "grammar/grammar.h"
 #include "mine/subject.h"
 
 enum piece_kind {
@@ -24,6 +25,7 @@ struct piece {
 
 struct comment_style {
     const char *open, *close; /* a `close` of "" is the end of the line */
+    struct byte_class inside; /* the bytes that a comment may have, if it is layout */
 };
 
 struct pieces {

@@ -50,23 +50,25 @@ static uint32_t define(struct writer *writer, const char *name, uint32_t body) {
 
 /* Layout */
 
-/* Any printable text but these bytes. */
-static uint32_t text_without(struct writer *writer, const char *excluded) {
+static uint32_t text_without(struct writer *writer, const struct comment_style *style,
+                             const char *excluded) {
     struct byte_class class = {0};
-    for (unsigned byte = 1; byte < (writer->printable ? 0x80 : 0x100); byte++)
-        if ((byte >= ' ' || byte == '\t' || byte == '\n') && !strchr(excluded, (int)byte))
+    for (unsigned byte = 1; byte < 256; byte++) {
+        bool allowed = !writer->printable || isprint((int)byte) || byte == '\t' || byte == '\n';
+        if (allowed && class_has(&style->inside, byte) && !strchr(excluded, (int)byte))
             class_add(&class, byte);
+    }
     return expression_class(&writer->pool, &class);
 }
 
 static uint32_t comment_expression(struct writer *writer, struct comment_style style) {
     struct expressions *pool = &writer->pool;
     const char *close = *style.close ? style.close : "\n";
-    uint32_t inside = text_without(writer, (char[]){close[0], 0}), before_close = EMPTY;
-    if (close[1]) {
+    uint32_t inside = text_without(writer, &style, (char[]){close[0], 0}), before_close = EMPTY;
+    if (close[1] && class_has(&style.inside, (uint8_t)close[0])) {
         /* The first byte of the closing mark is text too, unless the second follows. */
         uint32_t first = expression_text(pool, bytes_at(close, 1));
-        uint32_t harmless = text_without(writer, (char[]){close[0], close[1], 0});
+        uint32_t harmless = text_without(writer, &style, (char[]){close[0], close[1], 0});
         inside = expression_or(pool, inside,
                                expression_then(pool, expression_plus(pool, first), harmless));
         before_close = expression_star(pool, first);
@@ -291,6 +293,20 @@ static void define_class(struct writer *writer, uint32_t index) {
     }
 }
 
+/* No token may take more than twice its share, lest it leave nothing for the others. */
+static void define_classes(struct writer *writer) {
+    const struct vocabulary *vocabulary = writer->vocabulary;
+    double open_left = 0;
+    vec_each (class, &vocabulary->classes) open_left += !class->closed;
+    for (uint32_t class = 0; class < vocabulary->classes.count; class ++) {
+        struct budget whole =
+            subject_narrow(vocabulary->subject, open_left > 2 ? 2 / open_left : 1);
+        define_class(writer, class);
+        subject_set_budget(vocabulary->subject, whole);
+        open_left -= !vocabulary->classes.items[class].closed;
+    }
+}
+
 /* Rules */
 
 static void name_symbols(struct writer *writer) {
@@ -346,7 +362,7 @@ harrier_grammar *spell_draft(const struct draft *draft, bool printable, harrier_
     find_followers(&writer);
     struct finish_options options = {.start = define_start(&writer)};
     vec_each (production, &draft->productions) define_production(&writer, production);
-    for (uint32_t class = 0; class < draft->root; class ++) define_class(&writer, class);
+    define_classes(&writer);
 
     expressions_free(&writer.pool);
     vec_free(&writer.rules);

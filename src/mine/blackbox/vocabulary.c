@@ -50,6 +50,17 @@ static bool is_layout_at(struct pieces *pieces, const u32_vec *gaps, struct byte
     return gaps->count && refused * 8 <= gaps->count;
 }
 
+static void find_comment_bytes(struct pieces *pieces, const struct piece *gap,
+                               struct comment_style *style) {
+    struct buf text = {0};
+    for (unsigned byte = 1; byte < 256; byte++) {
+        text.size = 0;
+        buf_printf(&text, " %s %c %s", style->open, byte, *style->close ? style->close : ")\n");
+        if (piece_followable(pieces, gap, buf_bytes(&text))) class_add(&style->inside, byte);
+    }
+    buf_free(&text);
+}
+
 static void find_layout(struct vocabulary *vocabulary, struct pieces *pieces) {
     struct table seen = {0};
     u32_vec gaps = {0};
@@ -66,8 +77,9 @@ static void find_layout(struct vocabulary *vocabulary, struct pieces *pieces) {
     vec_each (style, &pieces->comments) {
         vocabulary->text.size = 0;
         add_example(&vocabulary->text, *style);
-        if (is_layout_at(pieces, &gaps, buf_bytes(&vocabulary->text)))
-            vec_push(&vocabulary->comments, *style);
+        if (!is_layout_at(pieces, &gaps, buf_bytes(&vocabulary->text))) continue;
+        find_comment_bytes(pieces, &pieces->all.items[gaps.items[0]], style);
+        vec_push(&vocabulary->comments, *style);
     }
     vec_free(&gaps);
     table_free(&seen);
@@ -211,6 +223,15 @@ static bool is_closed(struct sorter *sorter, uint32_t word, enum piece_kind kind
     return !fits;
 }
 
+/* A date or an address may go wherever a number does, but is too unlike one to be widened with it.
+ */
+static bool is_compound(struct bytes number) {
+    size_t joints = 0;
+    for (size_t i = 1; i < number.size; i++)
+        joints += is_operator_byte(number.data[i]) && !strchr("eEpP", number.data[i - 1]);
+    return joints > 1;
+}
+
 static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind kind) {
     struct vocabulary *vocabulary = sorter->vocabulary;
     bool closed = is_closed(sorter, word, kind);
@@ -222,6 +243,10 @@ static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind
         uint8_t usual = vocabulary_text(vocabulary, class->members.items[0]).data[0];
         if (marked ? first != usual
                    : vocabulary->by_sort && sort_of_byte(first) != sort_of_byte(usual))
+            continue;
+        if (kind == PIECE_NUMBER &&
+            is_compound(vocabulary_text(vocabulary, word)) !=
+                is_compound(vocabulary_text(vocabulary, class->members.items[0])))
             continue;
         size_t most = class->members.count >= LARGE_CLASS ? FEW_PLACES : MOST_PLACES;
         if (fits_places(sorter, &sorter->of_classes.items[i], most, word, word) &&

@@ -16,6 +16,9 @@ enum {
     MOST_QUERIES = 20000       /* for one token, so that a tangled one leaves time for the rest */
 };
 
+/* The rest is for the examples that the automaton lacks. */
+static const double AUTOMATON_SHARE = 0.8;
+
 enum shape { SHAPE_WORD, SHAPE_NUMBER, SHAPE_QUOTED, SHAPE_OTHER };
 
 /* What is known of a prefix: bit i says that it makes a member with suffix i. */
@@ -84,6 +87,8 @@ static enum shape common_shape(const struct token_request *request) {
 }
 
 static void allow_seen_letters(struct learner *learner) {
+    for (unsigned digit = '0'; digit <= '9' && learner->shape == SHAPE_NUMBER; digit++)
+        learner->first[digit] = learner->later[digit] = true;
     for (size_t i = 0; i < learner->request->example_count; i++) {
         struct bytes example = learner->request->examples[i];
         for (size_t at = 0; at < example.size; at++) {
@@ -160,7 +165,10 @@ static void add_suffixes_of(struct learner *learner, struct bytes text) {
 /* Endings that find what the examples lack: fractions, exponents and escapes. */
 static void seed_suffixes(struct learner *learner) {
     intern(&learner->suffixes, bytes_of(""));
-    if (learner->shape == SHAPE_NUMBER) add_suffixes_of(learner, bytes_of("1"));
+    if (learner->shape == SHAPE_NUMBER) {
+        add_suffixes_of(learner, bytes_of(".1"));
+        add_suffixes_of(learner, bytes_of("e1"));
+    }
     if (learner->shape != SHAPE_QUOTED) return;
     uint8_t quote = learner->request->examples[0].data[0];
     add_suffixes_of(learner, bytes_at((uint8_t[]){'n', quote}, 2));
@@ -387,6 +395,44 @@ static bool part_from_keywords(struct learner *learner, struct automaton *safe,
     return parted && has_others;
 }
 
+/* For what no small automaton has, such as a date: the example with each digit widened as far as it
+ * can be beside those before it. */
+static uint32_t template_expression(struct learner *learner, struct expressions *pool,
+                                    struct bytes example) {
+    struct buf lowest = {0}, highest = {0}; /* the ends of what the template has so far */
+    buf_set(&lowest, example);
+    buf_set(&highest, example);
+    uint32_t whole = EMPTY;
+    /* From the right, where digits vary most. */
+    for (size_t at = example.size; at-- > 0;) {
+        struct byte_class fitting = {0};
+        uint8_t low = example.data[at], high = low;
+        class_add(&fitting, low);
+        for (uint8_t digit = '0'; digit <= '9' && isdigit(example.data[at]); digit++) {
+            lowest.data[at] = highest.data[at] = digit;
+            if (!is_whole_member(learner, buf_bytes(&lowest)) ||
+                !is_whole_member(learner, buf_bytes(&highest)))
+                continue;
+            class_add(&fitting, digit);
+            low = digit < low ? digit : low;
+            high = digit > high ? digit : high;
+        }
+        lowest.data[at] = low;
+        highest.data[at] = high;
+        whole = expression_then(pool, expression_class(pool, &fitting), whole);
+    }
+    buf_free(&lowest);
+    buf_free(&highest);
+    return whole;
+}
+
+static uint32_t example_expression(struct learner *learner, struct expressions *pool,
+                                   struct bytes example) {
+    if (learner->request->closed) return keyword_expression(learner, pool, example);
+    return learner->shape == SHAPE_NUMBER ? template_expression(learner, pool, example)
+                                          : expression_text(pool, example);
+}
+
 static void write_token(struct learner *learner, const struct automaton *automaton,
                         struct builder *builder, struct symbol rule) {
     const struct token_request *request = learner->request;
@@ -401,9 +447,10 @@ static void write_token(struct learner *learner, const struct automaton *automat
         struct bytes example = request->examples[i];
         if (branches.items[0] != NEVER && automaton_accepts(automaton, example)) continue;
         u32_vec *list =
-            branches.items[0] == NEVER || is_whole_member(learner, example) ? &branches : &doubtful;
-        vec_push(list, request->closed ? keyword_expression(learner, &pool, example)
-                                       : expression_text(&pool, example));
+            branches.items[0] == NEVER || spent(learner) || is_whole_member(learner, example)
+                ? &branches
+                : &doubtful;
+        vec_push(list, example_expression(learner, &pool, example));
     }
     struct expression_writer to = {&pool, builder, rule, NULL};
     expression_write_rule(&to, rule, expression_choice(&pool, branches.items, branches.count), 1);
@@ -418,6 +465,7 @@ void token_widen(struct subject *subject, const struct token_request *request,
     struct learner learner = {subject, subject_counts(subject).runs + MOST_QUERIES, request,
                               .shape = common_shape(request), .heeded = 1};
     struct automaton best = {0};
+    struct budget whole = subject_narrow(subject, AUTOMATON_SHARE);
     if (request->closed) {
         learner.heeded = UINT64_MAX;
     } else {
@@ -429,6 +477,8 @@ void token_widen(struct subject *subject, const struct token_request *request,
         learn(&learner, &best);
     }
 
+    subject_set_budget(subject, whole);
+    learner.last_run = UINT64_MAX;
     write_token(&learner, &best, builder, rule);
     for (size_t state = 0; state < MOST_STATES; state++) buf_free(&learner.access[state]);
     interner_free(&learner.suffixes);

@@ -95,11 +95,26 @@ uint32_t expression_plus(struct expressions *pool, uint32_t item) {
     return item == NEVER ? NEVER : make(pool, EXPRESSION_PLUS, 0, &item, 1);
 }
 
+/* (b | a b?)? as a? b?, the usual way to write a fraction and an exponent; or else NONE. */
+static uint32_t two_options(struct expressions *pool, struct expression choice) {
+    for (size_t i = 0; i < 2 && choice.kind == EXPRESSION_CHOICE && choice.count == 2; i++) {
+        struct expression both = expression_at(pool, choice.parts[i]);
+        uint32_t last = both.kind == EXPRESSION_SEQUENCE ? both.parts[both.count - 1] : NEVER;
+        if (expression_at(pool, last).kind != EXPRESSION_OPTION ||
+            repeated_item(pool, last) != choice.parts[1 - i])
+            continue;
+        uint32_t first = expression_sequence(pool, both.parts, both.count - 1);
+        return expression_then(pool, expression_option(pool, first), last);
+    }
+    return NONE;
+}
+
 uint32_t expression_option(struct expressions *pool, uint32_t item) {
     if (item == NEVER) return EMPTY;
     if (expression_at(pool, item).nullable) return item;
     if (kind_of(pool, item) == EXPRESSION_PLUS) return expression_star(pool, item);
-    return make(pool, EXPRESSION_OPTION, 0, &item, 1);
+    uint32_t two = two_options(pool, expression_at(pool, item));
+    return two != NONE ? two : make(pool, EXPRESSION_OPTION, 0, &item, 1);
 }
 
 void expression_items(const struct expressions *pool, uint32_t id, u32_vec *out) {

@@ -40,6 +40,7 @@ struct link {
     /* For each argument, what kind of carrier of twin objects it is. */
     enum input_kind *carriers;
     struct objects own, shared;
+    struct interner shared_names, shared_needs; /* of the libraries that gave `shared` */
     struct interner untraced;
     harrier_error error;
 };
@@ -98,6 +99,18 @@ static enum input_kind kind_of_carrier(const struct elf_image *image) {
     return archive ? INPUT_ARCHIVE : INPUT_OTHER;
 }
 
+static void note_dependencies(struct link *link, const struct elf_image *library) {
+    struct bytes entries = elf_section(library, ".dynamic"),
+                 names = elf_section(library, ".dynstr");
+    Elf64_Dyn entry;
+    for (size_t at = 0; at + sizeof entry <= entries.size; at += sizeof entry) {
+        memcpy(&entry, entries.data + at, sizeof entry);
+        if (entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME)
+            intern(entry.d_tag == DT_NEEDED ? &link->shared_needs : &link->shared_names,
+                   bytes_of(elf_string(names, entry.d_un.d_val)));
+    }
+}
+
 static enum input_kind gather_file(struct link *link, const struct argument *input) {
     struct build *build = link->build;
     bool library = input->kind == ARGUMENT_LIBRARY;
@@ -107,6 +120,7 @@ static enum input_kind gather_file(struct link *link, const struct argument *inp
     enum input_kind kind = kind_of_carrier(&image);
     unpack(link, elf_section(&image, TWIN_OBJECTS_SECTION),
            kind == INPUT_SHARED ? &link->shared : &link->own);
+    if (kind == INPUT_SHARED) note_dependencies(link, &image);
     elf_close(&image);
     bool is_harriers = bytes_starts_with(bytes_of(path_name(path)), bytes_of("libharrier-"));
     if (kind == INPUT_OTHER && !is_system_library(input) && !is_harriers)
@@ -174,6 +188,25 @@ static void add_user_arguments(struct link *link, enum attempt attempt, word_vec
     }
 }
 
+/* The compiler adds these itself, or must not: sanitizers, and a shared C++ library. */
+static bool is_part_of_driver(struct bytes library) {
+    return bytes_find(library, bytes_of("san.so")) ||
+           bytes_starts_with(library, bytes_of("libc.so")) ||
+           bytes_starts_with(library, bytes_of("libstdc++")) ||
+           bytes_starts_with(library, bytes_of("ld-"));
+}
+
+/* Libraries that the fast program did not have to name. */
+static void add_more_libraries(struct link *link, enum attempt attempt, word_vec *command) {
+    vec_push(command, "-Wl,--as-needed");
+    vec_push(command, "-lm"); /* at -O0, even fabs is a call */
+    if (attempt != ATTEMPT_ABSORB_SHARED) return;
+    vec_each (name, &link->shared_needs.strings) {
+        if (interner_find(&link->shared_names, *name) == NONE && !is_part_of_driver(*name))
+            vec_push(command, arena_format(&link->build->arena, "-l:%s", name->data));
+    }
+}
+
 static void add_twin_flags(struct link *link, enum attempt attempt, word_vec *command) {
     struct build *build = link->build;
     words_add_split(command, &build->arena, TWIN_LINK_FLAGS);
@@ -196,6 +229,7 @@ static bool try_link(struct link *link, enum attempt attempt) {
     if (attempt == ATTEMPT_ABSORB_SHARED)
         vec_each (path, &link->shared.paths) vec_push(&command, *path);
     add_user_arguments(link, attempt, &command);
+    add_more_libraries(link, attempt, &command);
     add_twin_flags(link, attempt, &command);
     vec_push(&command, "-Wl,--whole-archive");
     vec_push(&command, link->tracer);
@@ -288,6 +322,8 @@ void twin_link(struct build *build, const char *program) {
     buf_free(&note);
     free(tracer);
     interner_free(&link.untraced);
+    interner_free(&link.shared_names);
+    interner_free(&link.shared_needs);
     vec_free(&link.own.paths);
     table_free(&link.own.hashes);
     vec_free(&link.shared.paths);

@@ -126,7 +126,9 @@ def test_cxx(each):
 
 
 def test_shared_library_becomes_part_of_the_twin(each):
-    each.cc("-O2 -fPIC -shared -Wl,--no-undefined parser.c -o libparser.so")
+    each.write({"needs.c": "#include <elf.h>\nunsigned elf_version(unsigned);\n"
+                           "unsigned version(void) { return elf_version(EV_CURRENT); }"})
+    each.cc("-O2 -fPIC -shared -Wl,--no-undefined parser.c needs.c -lelf -o libparser.so")
     each.cc("-O2 harness.c -L. -lparser -Wl,-rpath,$ORIGIN")
     each.check()
 
@@ -141,8 +143,9 @@ def test_library_opened_later_finds_its_hooks(each):
 
 
 def test_code_that_links_only_when_optimised(each):
-    each.write({"parser.c": PARSER.replace("return size == 3", "return is(size, 3)").replace(
+    each.write({"parser.c": PARSER.replace("return size == 3", "return is(fabs(size + .0), 3)").replace(
         "int parse(const uint8_t *data, size_t size);", """
+        #include <math.h>
         inline int is(size_t a, size_t b) { return a == b; }
         static int never(void) { return 0; }
         void missing(void);

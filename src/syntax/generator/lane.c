@@ -27,8 +27,8 @@ static inline void draw(struct lane *lane, const struct tables *tables) {
 }
 
 static inline uint8_t fill_hole(const struct tables *tables, uint32_t alphabet, uint16_t fraction) {
-    const struct alphabet *from = &tables->alphabets.items[alphabet];
-    return from->bytes[(size_t)fraction * from->size >> 16];
+    const uint8_t *from = tables->letters.data + alphabet;
+    return from[1 + (fraction * (from[0] + (size_t)1) >> 16)];
 }
 
 static inline bool fits(const struct lane *lane, const struct tables *tables) {
@@ -132,7 +132,7 @@ size_t lanes_run(struct lane *lanes, size_t count, struct tables *tables) {
         const struct tables hot = {.all = tables->all,
                                    .slots = tables->slots,
                                    .aliases = tables->aliases,
-                                   .alphabets = tables->alphabets};
+                                   .letters = tables->letters};
         for (; fits(lane, &hot) && lane->burst; lane = lane == last ? lanes : lane + 1) {
             lane->burst--;
             take_slot(lane, &hot);

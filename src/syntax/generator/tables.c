@@ -8,10 +8,10 @@ enum { LONGEST_KEPT_TEXT = 256 };
 _Static_assert(sizeof(struct slot) == 2 * SLOT_COPY, "a slot is read as two halves");
 
 static struct symbol add_alphabet(struct tables *tables, const struct byte_class *class) {
-    struct alphabet alphabet = {0};
+    vec_push(&tables->alphabets, (uint32_t)tables->letters.size);
+    buf_add_byte(&tables->letters, (uint8_t)(max_size(class_size(class), 1) - 1));
     for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
-        if (class_has(class, byte)) alphabet.bytes[alphabet.size++] = (uint8_t)byte;
-    vec_push(&tables->alphabets, alphabet);
+        if (class_has(class, byte)) buf_add_byte(&tables->letters, (uint8_t)byte);
     return symbol_of(SYMBOL_CLASS, tables->alphabets.count - 1);
 }
 
@@ -75,9 +75,9 @@ void tables_init(struct tables *tables, const harrier_grammar *grammar) {
                               .first_choice = mem_new(grammar->rules.count + 1, sizeof(uint32_t))};
     tables->shortest = arena_new(&tables->arena, grammar->rules.count, sizeof *tables->shortest);
     tables->odds = odds_tune(grammar, &tables->lengths);
+    buf_add(&tables->letters, bytes_at("\0", 2)); /* the alphabet of unused holes */
     vec_each (class, &grammar->classes) add_alphabet(tables, class);
     for (uint32_t rule = 0; rule < grammar->rules.count; rule++) add_choices(tables, rule);
-    add_alphabet(tables, &(struct byte_class){0}); /* unused holes need there to be one */
     for (uint32_t rule = 0; rule <= tables_end_mark(tables); rule++)
         vec_push(&tables->all, (struct choice_table){.rule = rule});
     tables_add_slot(tables, &(struct slot){.extra = NEVER_ENDS});
@@ -89,6 +89,7 @@ void tables_free(struct tables *tables) {
     free(tables->first_choice);
     vec_free(&tables->choices);
     vec_free(&tables->alphabets);
+    buf_free(&tables->letters);
     vec_free(&tables->all);
     vec_free(&tables->slots);
     vec_free(&tables->aliases);
@@ -151,7 +152,7 @@ static struct slot take_text(const struct tables *tables, struct cursor *at) {
             at->offset = 0;
         } else if (symbol.kind == SYMBOL_CLASS && holes < SLOT_HOLES) {
             slot.hole_at[holes] = slot.length++;
-            slot.hole_alphabet[holes++] = symbol.index;
+            slot.hole_alphabet[holes++] = tables->alphabets.items[symbol.index];
         } else {
             break;
         }

@@ -16,9 +16,9 @@ struct slot {
     uint8_t length, push_count;
     /* A hole is a byte of the text that is drawn from an alphabet. Unused ones lie past the end. */
     uint8_t hole_at[SLOT_HOLES];
-    uint32_t hole_alphabet[SLOT_HOLES];
-    uint32_t pushes[SLOT_PUSHES]; /* the last is expanded first */
-    uint32_t extra;               /* bytes that it needs beyond the rule's shortest text */
+    uint32_t hole_alphabet[SLOT_HOLES]; /* where it starts in `letters` */
+    uint32_t pushes[SLOT_PUSHES];       /* the last is expanded first */
+    uint32_t extra;                     /* bytes that it needs beyond the rule's shortest text */
 };
 
 /* Walker's alias method: a draw keeps its slot if its fraction is below `keep`. */
@@ -34,11 +34,6 @@ struct choice_table {
     uint32_t rule; /* whose slots they are; NONE for a table of one fixed slot */
 };
 
-struct alphabet {
-    uint16_t size;
-    uint8_t bytes[256];
-};
-
 /* A live alternative, or all those of a rule that are one byte. Classes index `alphabets`. */
 struct choice {
     const struct symbol *symbols;
@@ -52,7 +47,8 @@ struct tables {
     struct odds odds;
     VEC(struct choice) choices;
     uint32_t *first_choice; /* for each rule, and one past the last */
-    VEC(struct alphabet) alphabets;
+    u32_vec alphabets;      /* where each starts in `letters` */
+    struct buf letters;     /* for each alphabet its size less one, and then its bytes */
 
     /* One for each rule, then one that is never made and marks the end, then the others. */
     VEC(struct choice_table) all;

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 HARRIER = os.environ.get("HARRIER", str(Path(__file__).resolve().parents[1] / "build/harrier"))
-REPEATS = 3
+REPEATS = 5
 INPUTS = 500_000
 JSON_BNF = r"""
 text ::= blank value blank ;
@@ -60,13 +60,16 @@ def best_run(*arguments: object) -> Cost:
 def measure_gen(grammar: str, baseline: str | None) -> None:
     command = ["gen", "-g", grammar, "-j1", "--max-len", "256", "-0", "--seed", "1", "-n"]
     sample = subprocess.check_output([HARRIER, *command, "3000"]).split(b"\0")[:-1]
-    cost = best_run(*command, INPUTS)
+    costs, peer = [], 0.0
+    for _ in range(REPEATS):  # in turns, so that both meet the same load
+        costs.append(run_once(*command, INPUTS))
+        if baseline:
+            peer = max(peer, float(subprocess.check_output([baseline, grammar, str(INPUTS)])))
+    cost = min(costs)
     size = cost.output_bytes - INPUTS
     line = (f"{Path(grammar).name}: {size / 1e6 / cost.seconds:.0f} MB/s, "
             f"{size / INPUTS:.0f} bytes an input, {len(set(sample))} of 3000 distinct")
     if baseline:
-        peer = max(float(subprocess.check_output([baseline, grammar, str(INPUTS)]))
-                   for _ in range(REPEATS))
         line += f"; baseline {peer:.0f} MB/s"
     print(line)
 

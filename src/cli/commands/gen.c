@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -13,9 +12,7 @@
 enum {
     /* Inputs are made in blocks of at most about this size, which stay in the processor's cache. */
     BLOCK_BYTES = 128 << 10,
-    MOST_BLOCK_INPUTS = 1024,
-    /* A pipe that holds several blocks saves most switches between its two ends. */
-    PIPE_BYTES = 1 << 20
+    MOST_BLOCK_INPUTS = 1024
 };
 
 struct gen_settings {
@@ -84,10 +81,7 @@ static bool generate(struct gen_run *run, unsigned jobs, harrier_error *err) {
     run->block_inputs = min_size(MOST_BLOCK_INPUTS, BLOCK_BYTES / (settings->max_length + 1) + 1);
     struct ordered_work work = {.make = make_block, .emit = emit_block, .context = run};
     work.item_count = settings->count ? (settings->count - 1) / run->block_inputs + 1 : 0;
-    if (settings->folder)
-        work.deadline = cli_deadline(0);
-    else if (work.item_count > 1)
-        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES); /* if it is one, and may grow */
+    if (settings->folder) work.deadline = cli_deadline(0);
     return ordered_run(jobs, &work, err);
 }
 

@@ -53,7 +53,8 @@ def test_poirots_command_line_and_result():
 
 
 def test_the_answer_is_confirmed_and_then_broken():
-    result = harrier_json(*messages(), "--oracle", f'f() {{ echo "$1" >>log; {only(ANSWER)} "$1"; }}; f')
+    oracle = shell(f'echo "$1" >>log; {only(ANSWER)} "$1"')
+    result = harrier_json(*messages(), "--oracle", oracle)
     first, second, control = open("log").read().splitlines()
     assert first == second == result["injection"] == ANSWER
     assert control == ANSWER.replace("exec", "xec")
@@ -178,7 +179,7 @@ def test_calls_keep_their_interval():
 
 def test_saved_answers_belong_to_one_command_and_never_decide():
     def search(oracle, *more, status=0):
-        return harrier_json(*brackets(), "--maxdepth", "3", "--oracle", oracle, *more, status=status)
+        return harrier_json(*brackets(), "-maxdepth", 3, "-oracle", oracle, *more, status=status)
 
     changing = shell('[ "$1" = a ] || [ "$1" = "$(cat key)" ] || exit 180')
     write("key", "a])b([a")
@@ -240,7 +241,7 @@ def test_bad_usage(arguments, message):
 
 
 def test_the_ready_oracle_script():
-    script = [EXAMPLES / "simulated-oracle", write("m.bnf", MESSAGES), "msg key = ", " & key = value"]
+    script = [EXAMPLES / "simulated-oracle", write("m.bnf", MESSAGES), *SIMULATED[1:]]
     result = harrier_json(*messages(), "--oracle", shlex.join(map(str, script)))
     assert result["injection"] == ANSWER
     commented = {**os.environ, "ORACLE_COMMENT": "--"}

@@ -20,7 +20,8 @@ def private_folder(tmp_path, monkeypatch):
 
 
 def shortest(grammar, prefix, suffix, *more):
-    result = harrier_json("quotient", "-g", grammar, "-pf", prefix, "-sf", suffix, *more, status=None)
+    result = harrier_json("quotient", "-g", grammar, "-pf", prefix, "-sf", suffix, *more,
+                          status=None)
     assert result["certain"]
     return result["injection"]
 

@@ -1,5 +1,6 @@
 #include "cli/injection.h"
 
+#include <ctype.h>
 #include <harrier/version.h>
 #include <unistd.h>
 
@@ -67,6 +68,16 @@ bool injection_open(struct injection_job *job, const struct injection_settings *
 void injection_close(struct injection_job *job) {
     source_free(&job->dictionary);
     grammar_free(job->grammar);
+}
+
+struct bytes injection_fold(const struct injection_job *job, struct bytes text,
+                            struct buf *folded) {
+    const struct grammar_settings *grammar = &job->settings->grammar;
+    buf_set(folded, text);
+    for (size_t i = 0; (grammar->lowercase || grammar->uppercase) && i < text.size; i++)
+        folded->data[i] =
+            (uint8_t)(grammar->lowercase ? tolower(text.data[i]) : toupper(text.data[i]));
+    return buf_bytes(folded);
 }
 
 static bool write_text(const char *path, void (*write)(const harrier_grammar *, struct buf *),

@@ -31,6 +31,10 @@ bool injection_open(struct injection_job *job, const struct injection_settings *
                     harrier_error *err);
 void injection_close(struct injection_job *job);
 
+/* Under --lowercase or --uppercase the system ignores case, so text is read in the grammar's.
+ * Replaces `folded`, and returns its bytes. */
+struct bytes injection_fold(const struct injection_job *job, struct bytes text, struct buf *folded);
+
 /* Writes the grammar of the inputs that fit a context, if --injg or --qgraph asks for it. */
 bool injection_export(const struct injection_job *job, struct bytes prefix, struct bytes suffix,
                       harrier_error *err);

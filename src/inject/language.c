@@ -116,7 +116,7 @@ static void add_rule_name(const struct exporter *out, struct part part, struct b
     const harrier_grammar *grammar = out->flat->grammar;
     uint32_t symbol = part.kind == PART_ITEM ? out->flat->slots.items[part.what].rule : part.what;
     uint32_t rule = symbol == NONE ? NONE : flat_source_rule(out->flat, symbol);
-    buf_add_text(name, rule == NONE ? "text" : grammar_rule_name(grammar, rule));
+    buf_add_text(name, rule == NONE ? "sentence" : grammar_rule_name(grammar, rule));
     if (part.kind == PART_ITEM || rule == NONE || !grammar->rules.items[rule].name)
         buf_printf(name, "_part%u", part.what);
     if (part.kind != PART_SYMBOL) buf_printf(name, "_%u_%u", part.from, part.to);
@@ -147,9 +147,21 @@ static struct symbol symbol_in_input(struct exporter *out, uint32_t symbol) {
     return builder_class(out->builder, &class);
 }
 
+/* What the prefix and the suffix leave of a literal. */
+static struct symbol rest_of_literal(struct exporter *out, struct part span) {
+    struct bytes text = flat_literal_text(out->flat, span.what);
+    uint32_t hole = out->lattice->hole;
+    return builder_literal(out->builder,
+                           bytes_slice(text, hole - span.from, text.size - (span.to - hole)));
+}
+
 static void prepend(struct exporter *out, struct part part) {
-    if (part.kind == PART_SYMBOL) vec_push(&out->body, symbol_in_input(out, part.what));
-    if (part.kind == PART_SPAN || part.kind == PART_ITEM) vec_push(&out->body, rule_of(out, part));
+    if (part.kind == PART_SYMBOL)
+        vec_push(&out->body, symbol_in_input(out, part.what));
+    else if (part.kind == PART_SPAN && flat_source_rule(out->flat, part.what) == NONE)
+        vec_push(&out->body, rest_of_literal(out, part));
+    else if (part.kind != PART_NOTHING)
+        vec_push(&out->body, rule_of(out, part));
 }
 
 /* An item that can be made in only one way needs no rule of its own. */

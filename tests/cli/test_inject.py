@@ -102,7 +102,7 @@ def test_a_comment_does_away_with_the_suffix():
 
 
 def test_case_and_dictionary():
-    result = harrier_json(*messages(), "-oracle_pf_sf", "MSG KEY = ", "", "-uppercase")
+    result = harrier_json(*messages(), "-oracle_pf_sf", "Msg key = ", "", "-uppercase")
     assert result["injection"].startswith("VALUE ; EXEC CMD")
     dictionary = write("d", "# tables\n\n<table_name>=old\n<table_name>=users\n<NUMBER>=42\n")
     result = sql("drop", "NUMBER", "select ", "", "-dict", dictionary)

@@ -76,6 +76,10 @@ def test_tokens_that_the_context_cuts(goal, prefix, suffix, expected):
     assert shortest(SQL, prefix, suffix, *(["--goal", goal] if goal else [])) == expected
 
 
+def test_a_folded_grammar_reads_the_context_in_any_case():
+    assert shortest(SQL, "Select a From ", "", "--goal", "drop", "-uppercase") == "A;DROP TABLE A"
+
+
 def test_lexer_modes_and_escapes():
     for name, text in TAGS.items():
         write(name, text)

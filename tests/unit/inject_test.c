@@ -7,7 +7,7 @@
 #include "inject/quotient.h"
 #include "syntax/generate.h"
 
-enum { LONGEST_QUERY = 24, MOST_RULES = 64, LONGEST_TRIED = 5 };
+enum { LONGEST_QUERY = 60, MOST_RULES = 64, LONGEST_TRIED = 5 };
 
 /* An independent account of what the searches promise, by brute force over spans. */
 struct reference {
@@ -140,9 +140,9 @@ TEST(quotient_is_shortest_by_brute_force) {
         }
         if (rng_one_in(&rng, 6)) options.avoid = "a";
         char prefix[LONGEST_TRIED + 1], suffix[LONGEST_TRIED + 1];
-        found += check_shortest(reference, nth_text((unsigned)rng_below(&rng, 15), prefix),
-                                nth_text((unsigned)rng_below(&rng, 15), suffix), &options,
-                                buf_text(&source));
+        nth_text((unsigned)rng_below(&rng, 15), prefix);
+        nth_text((unsigned)rng_below(&rng, 15), suffix);
+        found += check_shortest(reference, prefix, suffix, &options, buf_text(&source));
         grammar_free(grammar);
     }
     assert_in_range(found, rounds / 8, rounds * 7 / 8);

@@ -27,8 +27,12 @@ struct inject_run {
 
 static enum answer simulate(struct inject_run *run, struct bytes input) {
     const char *const *context = run->settings->simulated;
+    struct buf parts[3] = {0};
     enum parse_result result =
-        referee_query(&run->simulation, bytes_of(context[0]), input, bytes_of(context[1]));
+        referee_query(&run->simulation, injection_fold(&run->job, bytes_of(context[0]), &parts[0]),
+                      injection_fold(&run->job, input, &parts[1]),
+                      injection_fold(&run->job, bytes_of(context[1]), &parts[2]));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) buf_free(&parts[i]);
     if (result == PARSE_TOO_HARD) return ANSWER_UNKNOWN;
     return result == PARSE_ACCEPTED ? ANSWER_ACCEPTED : ANSWER_REJECTED;
 }

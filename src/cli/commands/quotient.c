@@ -18,25 +18,32 @@ static void report(const struct injection_settings *settings, const struct quoti
     }
 }
 
+static bool solve(const struct injection_job *job, struct bytes prefix, struct bytes suffix,
+                  struct quotient *result, harrier_error *err) {
+    if (!quotient_find(&job->request, prefix, suffix, result, err)) return false;
+    if (deadline_interrupted(job->request.deadline))
+        notice(job->warnings, "interrupted");
+    else if (!result->found && !result->certain)
+        notice(job->warnings, "the parser's rules allow some inputs, but the lexer read none of "
+                              "those that were tried as intended");
+    report(job->settings, result);
+    return injection_export(job, prefix, suffix, err);
+}
+
 static int run_quotient(struct cli_call *call) {
     const struct quotient_settings *settings = call->settings;
     harrier_error *err = &call->error;
     if (injection_only_shows_version(&settings->common)) return EXIT_YES;
     struct injection_job job;
     struct quotient result = {0};
+    struct buf prefix = {0}, suffix = {0};
     bool ok = injection_open(&job, &settings->common, err) &&
               ((settings->prefix && settings->suffix) ||
                fail(err, "--prefix TEXT and --suffix TEXT are required; either may be ''")) &&
-              quotient_find(&job.request, bytes_of(settings->prefix), bytes_of(settings->suffix),
-                            &result, err);
-    if (ok && !result.found && !result.certain)
-        notice(job.warnings,
-               deadline_interrupted(job.request.deadline)
-                   ? "interrupted"
-                   : "the parser's rules allow some inputs, but the lexer read none of "
-                     "those that were tried as intended");
-    if (ok) report(&settings->common, &result);
-    ok = ok && injection_export(&job, bytes_of(settings->prefix), bytes_of(settings->suffix), err);
+              solve(&job, injection_fold(&job, bytes_of(settings->prefix), &prefix),
+                    injection_fold(&job, bytes_of(settings->suffix), &suffix), &result, err);
+    buf_free(&prefix);
+    buf_free(&suffix);
     buf_free(&result.input);
     injection_close(&job);
     if (!ok) return cli_failed(err);

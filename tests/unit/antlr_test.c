@@ -99,7 +99,7 @@ static void check_shortest(const harrier_grammar *grammar, const char *name, con
     struct bytes text;
     bool live = lexer_shortest_text(grammar->lexer, lexer_find_type(grammar->lexer, name), &text);
     assert_int_equal(live, expected != NULL);
-    if (live) assert_true(bytes_equal(text, bytes_of(expected)));
+    if (expected) assert_true(bytes_equal(text, bytes_of(expected)));
 }
 
 TEST(shortest_texts_avoid_earlier_rules) {

@@ -10,9 +10,14 @@ struct reader {
     unsigned depth;
 };
 
-static void add_to_list(struct g4_node **list, struct g4_node *node) {
-    while (*list) list = &(*list)->next;
+static bool add_to_list(struct g4_scanner *in, struct g4_node **list, struct g4_node *node,
+                        const char *what) {
+    enum { LIST_LIMIT = 1000 }; /* real grammars have a few dozen */
+    size_t count = 0;
+    for (; *list; count++) list = &(*list)->next;
     *list = node;
+    return count < LIST_LIMIT || fail_at(in->err, in->source, node->offset,
+                                         "a file may have at most %d %s", LIST_LIMIT, what);
 }
 
 static bool skip_code_if(struct g4_scanner *in, uint8_t open) {
@@ -316,8 +321,7 @@ static bool imports(struct reader *reader) {
     do {
         skip_label(in);
         struct g4_node *name = g4_name(in, "a grammar's name");
-        if (!name) return false;
-        add_to_list(&reader->file->imports, name);
+        if (!name || !add_to_list(in, &reader->file->imports, name, "imports")) return false;
     } while (g4_accept(in, ","));
     return g4_expect(in, ";");
 }
@@ -325,8 +329,7 @@ static bool imports(struct reader *reader) {
 /* mode = name ";" */
 static bool mode(struct reader *reader) {
     struct g4_node *name = g4_name(&reader->in, "a mode's name");
-    if (!name) return false;
-    add_to_list(&reader->file->modes, name);
+    if (!name || !add_to_list(&reader->in, &reader->file->modes, name, "modes")) return false;
     reader->mode = name->text;
     return g4_expect(&reader->in, ";");
 }

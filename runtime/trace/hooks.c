@@ -47,6 +47,9 @@ HOOK(__cyg_profile_func_exit, void *function, void *caller) {
     settle_store();
     unwind_to(STACK);
     if (tracer.depth) add_exit(0);
+    /* A byte that was loaded last of all is probably being returned, as by peek(). */
+    if (tracer.bytes[0].time == tracer.load_count && tracer.bytes[0].time > tracer.compare_time)
+        tracer.branch_time = tracer.load_count - 1;
 }
 
 HOOK(__sanitizer_cov_trace_pc, void) {
@@ -54,12 +57,13 @@ HOOK(__sanitizer_cov_trace_pc, void) {
     unwind_to(STACK);
     if (!tracer.started) return;
     settle_store();
-    tracer.branch_time = tracer.load_count;
-    if (tracer.mode == TRACE_COMPARES) return;
+
     /* gcc has a block after the hook for a function's exit. */
     bool is_deeper =
         tracer.depth && tracer.depth <= OPEN_CALLS && tracer.calls[tracer.depth - 1].stack > STACK;
     if (is_deeper && tracer.blind_to_locals) return;
+    tracer.branch_time = tracer.load_count;
+    if (tracer.mode == TRACE_COMPARES) return;
     if (harrier_trace_add(
             (struct trace_event){.kind = EVENT_BLOCK, .site = CALLER, .offset = NO_OFFSET}) &&
         is_deeper)
@@ -91,6 +95,12 @@ static void loaded_byte(uint32_t site, struct load load) {
     for (size_t i = RECENT_LOADS - 1; i > 0; i--) tracer.bytes[i] = tracer.bytes[i - 1];
     tracer.bytes[0] = load;
     bool is_copy = load.label.kind == LABEL_COPY;
+    /* A first pass may have copied the input, and then the lexer begins again. */
+    if (!is_copy && (load.label.value > tracer.furthest || (!load.label.value && !tracer.has_restarted && tracer.furthest + 1 >= tracer.size))) {
+        tracer.has_restarted |= !load.label.value;
+        tracer.furthest = load.label.value;
+        tracer.furthest_time = tracer.event_count;
+    }
     harrier_trace_add((struct trace_event){.kind = EVENT_READ,
                                            .flags = is_copy ? EVENT_COPY : 0,
                                            .site = site,
@@ -100,19 +110,23 @@ static void loaded_byte(uint32_t site, struct load load) {
 
 void harrier_trace_got_byte(uint32_t site, uint32_t offset, int byte) {
     struct label label = {.value = offset, .byte = (uint8_t)byte, .kind = LABEL_INPUT};
-    loaded_byte(site, (struct load){NULL, label.byte, ++tracer.load_count, label, 1});
+    loaded_byte(site, (struct load){NULL, label.byte, ++tracer.load_count, label, 1, false});
 }
 
 /* The recent load of the input's that gave this value, or NULL. */
 INLINE const struct load *byte_behind(uint64_t content, size_t width) {
+    const struct load *best = NULL;
     for (const struct load *load = tracer.bytes; load < tracer.bytes + RECENT_LOADS; load++) {
         /* gcc has no hooks for local variables, so there a byte can turn up much later. */
         bool may_linger = tracer.blind_to_locals && load->label.byte >= '\t';
         if (!load->label.kind || (tracer.load_count - load->time > LOADS_BEFORE_USE && !may_linger))
-            return NULL;
-        if (is_widened(content, width, load->label.byte) || content == load->content) return load;
+            break;
+        /* Of two equal bytes, as an opening quote and its match, the later is being tested. */
+        if ((is_widened(content, width, load->label.byte) || content == load->content) &&
+            (!best || (load->label.value > best->label.value && !tracer.blind_to_locals)))
+            best = load;
     }
-    return NULL;
+    return best;
 }
 
 /* The latest or the last but one of all loads, if it gave this value; or NULL. */
@@ -138,14 +152,24 @@ INLINE void on_load(uint32_t site, const uint8_t *address, uint8_t width, uintpt
     struct label label = label_given(address, (uint8_t)content);
     if (label.kind == LABEL_COPY && !is_widened(content, width, label.byte)) label.kind = 0;
     if (label.kind == LABEL_INPUT && width > 1 && !content) label.kind = 0; /* reused memory */
-    struct load load = {address, content, ++tracer.load_count, label, width};
+    struct load load = {address, content, ++tracer.load_count,
+                        label,   width,   is_local(address, stack)};
     tracer.loads[load.time % 2] = load;
     if (label_is_byte(label)) {
         loaded_byte(site, load);
-    } else if (label.kind == LABEL_ORIGIN && width <= 4 && !is_local(address, stack)) {
+    } else if (label.kind == LABEL_ORIGIN && width <= 4 && !load.is_local) {
         harrier_trace_add((struct trace_event){
             .kind = EVENT_RECALL, .site = site, .offset = NO_OFFSET, .value = label.value});
     }
+}
+
+/* Is the input being copied byte by byte from its start, as by a loop around getchar? */
+static bool continues_input(const uint8_t *address, uint32_t offset) {
+    struct label *before = shadow_cell(address - 1);
+    if (!offset) return false;
+    if (before->tag != shadow_tag(address - 1) || before->value != offset - 1) return false;
+    if (offset == 1 && before->kind == LABEL_COPY) before->kind = LABEL_INPUT;
+    return before->kind == LABEL_INPUT;
 }
 
 void harrier_trace_label_store(void) {
@@ -155,17 +179,23 @@ void harrier_trace_label_store(void) {
     uint64_t content = content_of(address, width);
     const struct load *source = load_behind(content);
     /* A counter that happens to equal a byte is no copy of it. */
-    bool is_other = source && !label_is_byte(source->label);
+    bool is_other = source && source->width == width && !label_is_byte(source->label);
     const struct load *byte = is_other ? NULL : byte_behind(content, width);
     if (byte && content) {
-        shadow_put(address, LABEL_COPY, byte->label.value, (uint8_t)content);
+        bool is_whole = width == 1 && continues_input(address, byte->label.value);
+        shadow_put(address, is_whole ? LABEL_INPUT : LABEL_COPY, byte->label.value,
+                   (uint8_t)content);
+        if (is_whole && byte->label.value + 1 == tracer.size)
+            shadow_put(address + 1, LABEL_INPUT, (uint32_t)tracer.size, 0);
     } else if (tracer.mode != TRACE_ORIGINS) {
         shadow_cell(address)->kind = LABEL_NONE;
     } else if (source && source->width == 8 && width == 8) { /* perhaps a small struct */
         shadow_cell(address)->kind = LABEL_NONE;
         harrier_trace_copied(address, source->address, 8);
     } else {
-        bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4;
+        /* While a lexer is at work, a kind that equals the line's number is no copy of that. */
+        bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
+                        (source->label.value > tracer.furthest_time || tracer.furthest + 1 >= tracer.size);
         shadow_put(address, LABEL_ORIGIN, inherits ? source->label.value : tracer.event_count,
                    (uint8_t)content);
     }
@@ -194,21 +224,31 @@ ACCESS_HOOKS(8)
 
 /* Comparisons */
 
+/* When the operands are equal either load may be meant, and a local is mostly the parameter. */
 static uint32_t origin_of(uint64_t operand) {
-    const struct load *load = load_behind(operand);
-    return load && load->label.kind == LABEL_ORIGIN ? load->label.value : 0;
+    const struct load *best = NULL;
+    for (uint64_t age = 0; age < 2; age++) {
+        const struct load *load = &tracer.loads[(tracer.load_count - age) % 2];
+        if (load->content == operand && load->label.kind == LABEL_ORIGIN &&
+            (!best || best->is_local || !load->is_local))
+            best = load;
+    }
+    return best ? best->label.value : 0;
 }
 
 /* Says in `event` what the first operand has to do with the input. False if it is of no interest.
  */
-INLINE bool credit(struct trace_event *event, uint64_t operand) {
+INLINE bool credit(struct trace_event *event, uint64_t operand, bool is_equal) {
     const struct load *byte = byte_behind(operand, event->width);
     const struct load *source = load_behind(operand);
-    if (source && !label_is_byte(source->label) && byte && source->time > byte->time) byte = NULL;
+    if (!is_equal && source && source->width == event->width && !label_is_byte(source->label) &&
+        byte && source->time > byte->time)
+        byte = NULL;
     if (!byte && tracer.bytes[0].time > tracer.branch_time) {
         byte = &tracer.bytes[0];
         event->flags |= EVENT_INDIRECT;
     }
+    tracer.compare_time = tracer.load_count;
     event->offset = byte ? byte->label.value : NO_OFFSET;
     if (tracer.mode == TRACE_ORIGINS) event->value = origin_of(operand);
     return byte || event->value || tracer.mode == TRACE_COMPARES;
@@ -228,7 +268,7 @@ static void on_compare(uint32_t site, uint8_t width, uint64_t first, uint64_t se
     }
     struct trace_event event = {
         .kind = EVENT_COMPARE, .width = width & 15U, .flags = flags, .size = 16, .site = site};
-    if (!credit(&event, first)) return;
+    if (!credit(&event, first, !flags && first == second)) return;
     if (tracer.mode == TRACE_COMPARES) {
         if (first == second || !harrier_trace_is_news(site, first * 65599 + second)) return;
         if (event.flags & EVENT_INDIRECT) event.offset = NO_OFFSET;
@@ -263,7 +303,7 @@ HOOK(__sanitizer_cov_trace_switch, uint64_t operand, const uint64_t *cases) {
                                 .flags = EVENT_CONSTANT,
                                 .size = (uint16_t)(8 + 8 * count),
                                 .site = CALLER};
-    if (!credit(&event, operand & mask)) return;
+    if (!credit(&event, operand & mask, false)) return;
     if (tracer.mode == TRACE_COMPARES) {
         if (!harrier_trace_is_news(event.site, operand)) return;
         if (event.flags & EVENT_INDIRECT) event.offset = NO_OFFSET;

@@ -14,12 +14,13 @@ void harrier_trace_begin(const struct traced_run *run) {
     tracer.input = run->input;
     tracer.size = run->size;
     tracer.path = run->path;
-    tracer.started = tracer.labelled = false;
+    tracer.started = tracer.labelled = tracer.has_restarted = false;
+ tracer.furthest = tracer.furthest_time = 0;
     tracer.event_count = 0;
     tracer.depth = 0;
     tracer.stored = NULL;
     tracer.block_stack = 0;
-    tracer.load_count = tracer.branch_time = RECENT_LOADS;
+    tracer.load_count = tracer.branch_time = tracer.compare_time = RECENT_LOADS;
     tracer.loads[0] = tracer.loads[1] = (struct load){0};
     for (size_t i = 0; i < RECENT_LOADS; i++) tracer.bytes[i] = (struct load){0};
     if (++tracer.run == 0) /* Tags are about to repeat. */

@@ -29,6 +29,7 @@ struct load {
     uint64_t time; /* in loads */
     struct label label;
     uint8_t width;
+    bool is_local; /* to the function that loaded it */
 };
 
 struct open_call {
@@ -47,6 +48,8 @@ struct tracer_state {
     struct trace_area *area;
     uint64_t area_start;
     uint32_t event_count;
+    uint32_t furthest, furthest_time; /* the offset that has been read, and the event */
+ bool has_restarted;
 
     const uint8_t *input;
     size_t size;
@@ -54,7 +57,7 @@ struct tracer_state {
 
     const uint8_t *stored; /* a store's hook comes before it, so the next hook labels it */
     uint8_t stored_width;
-    uint64_t load_count, branch_time;
+    uint64_t load_count, branch_time, compare_time;
     struct load loads[2];            /* the latest of any kind, by time */
     struct load bytes[RECENT_LOADS]; /* the latest of the input's bytes, newest first */
     uintptr_t block_stack;           /* of the latest event, if that is a block */

@@ -157,8 +157,18 @@ static void add_text(uint32_t site, struct text had, struct text wanted, uint8_t
     __real_memcpy(payload + had.size, wanted.data, wanted.size);
 }
 
+/* memcmp(word, keyword, length of the word) wants the whole of the keyword. */
+static struct text memory_at(const char *data, size_t size) {
+    if (!is_in_program(data) || !size || offset_of(data) != NO_OFFSET) return text_at(data, size);
+    size_t end = 0;
+    while (end < TRACE_TEXT_LIMIT && data[end] > ' ' && data[end] < 0x7f) end++;
+    return text_at(data, end > size && !data[end] ? end : size);
+}
+
 static int compared_memory(uint32_t site, const void *a, const void *b, size_t size, int order) {
-    if (watching()) add_text(site, text_at(a, size), text_at(b, size), order ? 0 : EVENT_MATCHED);
+    if (!watching()) return order;
+    struct text one = memory_at(a, size), other = memory_at(b, size);
+    add_text(site, one, other, order || one.size != other.size ? 0 : EVENT_MATCHED);
     return order;
 }
 
@@ -166,9 +176,11 @@ static int compared_strings(uint32_t site, const char *a, const char *b, size_t 
                             uint8_t flags) {
     if (!watching() || !limit) return order;
     /* A keyword is wanted whole, even by strncmp(word, keyword, length of the word). */
-    add_text(site, string_at(a, is_in_program(a) && order ? SIZE_MAX : limit),
-             string_at(b, is_in_program(b) && order ? SIZE_MAX : limit),
-             order ? flags : flags | EVENT_MATCHED);
+    struct text one =
+        string_at(a, is_in_program(a) && offset_of(a) == NO_OFFSET ? SIZE_MAX : limit);
+    struct text other =
+        string_at(b, is_in_program(b) && offset_of(b) == NO_OFFSET ? SIZE_MAX : limit);
+    add_text(site, one, other, order || one.size != other.size ? flags : flags | EVENT_MATCHED);
     return order;
 }
 

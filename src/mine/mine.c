@@ -182,10 +182,9 @@ static bool learn_from_traces(struct mining *mining) {
     vec_each (example, &examples->all) intern(&mining->mined->inputs, example->tree.text);
     vec_each (word, &examples->lexicon.literals.strings) intern(&mining->mined->words, *word);
     notice(request->notices, "search: %zu accepted inputs", examples->all.count);
+    if (!work_write_inputs(request, examples, mining->err)) return false;
     if (!examples->all.count) return subject_check(mining->subject, mining->err);
-
-    if (!work_write_inputs(request, examples, mining->err) || !finish_stage(mining, STAGE_SEARCH))
-        return false;
+    if (!finish_stage(mining, STAGE_SEARCH)) return false;
     if (stops_at(mining, STAGE_SEARCH)) return true;
     if (!work_write_traces(request, examples, mining->err) || !finish_stage(mining, STAGE_TRACE))
         return false;

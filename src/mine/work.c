@@ -76,6 +76,22 @@ bool work_read_inputs(const struct mine_request *request, struct interner *input
     return ok;
 }
 
+static bool write_tokens(const struct mine_request *request, const struct lexicon *lexicon,
+                         harrier_error *err) {
+    const struct interner *lists[] = {&lexicon->alphabet, &lexicon->skipped, &lexicon->extras};
+    const char *headings[] = {"tried:", "skipped:", "others:"};
+    struct buf out = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        buf_add_text(&out, headings[i]);
+        vec_each (token, &lists[i]->strings) {
+            buf_add_byte(&out, ' ');
+            text_add_quoted(&out, *token, LONGEST_QUOTE);
+        }
+        buf_add_byte(&out, '\n');
+    }
+    return write_in(request, "tokens.txt", &out, err);
+}
+
 bool work_write_inputs(const struct mine_request *request, const struct examples *examples,
                        harrier_error *err) {
     if (!request->work) return true;
@@ -94,7 +110,10 @@ bool work_write_inputs(const struct mine_request *request, const struct examples
         buf_add(&list, *word);
         buf_add_byte(&list, '\n');
     }
-    return write_in(request, "keywords.txt", &list, ok ? err : &(harrier_error){0}) && ok;
+    ok = ok && write_in(request, "keywords.txt", &list, err) &&
+         write_tokens(request, &examples->lexicon, err);
+    buf_free(&list);
+    return ok;
 }
 
 static void add_heading(struct buf *out, struct bytes text) {

@@ -180,7 +180,9 @@ static uint64_t kind_of_first(const struct finder *finder) {
     size_t tests = 0, blocks = 0;
     vec_each (test, &finder->lexemes.tests) {
         const struct trace_event *event = test->look->event;
-        if (test->token || event->offset != NO_OFFSET || !event_is_test(event)) continue;
+        if (test->token || (event->kind != EVENT_COMPARE && event->kind != EVENT_SWITCH) ||
+            !event->value || (event->offset != NO_OFFSET && !(event->flags & EVENT_INDIRECT)))
+            continue;
         if (tests++ < TESTS_OF_A_KIND) kind = hash_mix(kind, event_operands(event)[0]);
     }
     vec_each (visit, &run->visits) {
@@ -197,7 +199,7 @@ static bool first_is_skipped(const struct finder *finder) {
         return lexemes->all.count > 1 && lexemes->all.items[0].call == lexemes->all.items[1].call;
     if (lexemes->all.count && lexemes->all.items[0].start) return true;
     vec_each (test, &lexemes->tests) {
-        if (!test->token) return false;
+        if (!test->token && event_is_test(test->look->event)) return false;
     }
     return lexemes->tests.count;
 }

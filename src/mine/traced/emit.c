@@ -73,6 +73,29 @@ static uint32_t name_part(void *context, uint32_t body) {
     return expression_rule(&emitter->pool, rule);
 }
 
+static uint32_t comment_of(struct emitter *emitter) {
+    uint32_t rule = emitter->merged->comment;
+    return rule == NONE ? NEVER : expression_rule(&emitter->pool, rule);
+}
+
+static bool skips_newlines(const struct emitter *emitter) {
+    if (emitter->merged->gap == NONE) return false;
+    const struct machine *gaps =
+        &emitter->outline->machines
+             .items[emitter->merged->rules.items[emitter->merged->gap].machine];
+    vec_each (fact, &gaps->facts) {
+        if (bytes_equal(fact->label, bytes_of("\n")) ||
+            class_has(&gaps->nodes.items[fact->from].more, '\n'))
+            return true;
+    }
+    return false;
+}
+
+/* A comment may stand at the end of a line that the parser sees, and at the end of all. */
+static uint32_t before_line_end(struct emitter *emitter) {
+    return expression_or(&emitter->pool, EMPTY, comment_of(emitter));
+}
+
 static void write_gaps(struct emitter *emitter) {
     struct expressions *pool = &emitter->pool;
     for (size_t i = 0; i < COUNT_OF(emitter->gaps); i++) emitter->gaps[i] = EMPTY;
@@ -84,6 +107,10 @@ static void write_gaps(struct emitter *emitter) {
     emitter->gaps[SPACING_ADVISED] = expression_rule(pool, advised);
     uint32_t blank =
         emitter->merged->gap == NONE ? one : expression_rule(pool, emitter->merged->gap);
+    if (skips_newlines(emitter))
+        blank = expression_or(
+            pool, blank,
+            expression_then(pool, comment_of(emitter), expression_text(pool, bytes_of("\n"))));
     write_rule(emitter, space, one, ONE_SPACE_WEIGHT);
     write_rule(emitter, space, expression_plus(pool, blank), 1);
     write_rule(emitter, optional, EMPTY, NO_GAP_WEIGHT);
@@ -100,7 +127,11 @@ static uint32_t texts_of(struct emitter *emitter, const struct merged_rule *rule
     for (size_t i = 0; i < machine->facts.count; i++) {
         const struct fact *fact = &machine->facts.items[i];
         if (fact_is_edge(fact) || fact->from != node) continue;
-        if (rule->holds[i]) vec_push(&texts, expression_text(&emitter->pool, fact->label));
+        uint32_t text = expression_text(&emitter->pool, fact->label);
+        if (bytes_equal(fact->label, bytes_of("\n")) && !function_is_lexical(machine->function) &&
+            !skips_newlines(emitter))
+            text = expression_then(&emitter->pool, before_line_end(emitter), text);
+        if (rule->holds[i]) vec_push(&texts, text);
         is_narrowed |= !rule->holds[i];
     }
     if (!is_narrowed && (bytes.bits[0] | bytes.bits[1] | bytes.bits[2] | bytes.bits[3]))
@@ -167,6 +198,7 @@ harrier_grammar *merged_grammar(const struct outline *outline, const struct merg
     for (uint32_t i = 0; i < merged->rules.count; i++) {
         emitter.owner = emitter.symbols.items[i];
         uint32_t body = body_of(&emitter, &merged->rules.items[i]);
+        if (!i) body = expression_then(&emitter.pool, body, before_line_end(&emitter));
         /* A rule that nothing is left of has no text, and tidying drops whatever mentions it. */
         write_rule(&emitter, i, body == NEVER ? expression_rule(&emitter.pool, i) : body, 1);
     }

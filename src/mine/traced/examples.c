@@ -36,6 +36,9 @@ static void add_steps_within(struct tree tree, const struct part *call, bool end
         if (before && unit != part)
             vec_push(steps,
                      (struct tree_step){hash_mix(step, helper_position(tree, unit, 1)), unit->end});
+        if (part->kind == PART_BYTE)
+            vec_push(steps,
+                     (struct tree_step){hash_mix(call->function + 1, part->site), part->end});
         if (part == unit && part->kind != PART_BYTE) {
             uint64_t label = part->function ? 0 : hash_bytes(part_text(tree, part));
             vec_push(steps,
@@ -65,7 +68,7 @@ static bool is_inside_token(struct tree tree, const struct part *leaf) {
 static void add_spot(struct examples *examples, const struct part *leaf, bool is_number) {
     const struct reading *reading = &examples->reading;
     struct interner wanted = {0};
-    for (const char *byte = is_number ? "7.eE-+0x" : "q7"; *byte; byte++)
+    for (const char *byte = is_number ? "7.eE-+0x" : "q7Q_"; *byte; byte++)
         intern(&wanted, bytes_at(byte, 1));
     const struct look *next_owner = reading->owners.of.items[leaf->end].look;
     const struct look *owner = reading->owners.of.items[leaf->start].look;
@@ -125,6 +128,7 @@ bool examples_keep(struct examples *examples, bool even_if_old) {
 struct trying {
     struct examples *examples;
     bool keeps_all;
+    bool is_choosy; /* the texts are variations, which may well hit on a parser's oversights */
     bytes_vec texts;
 };
 
@@ -134,12 +138,13 @@ static void read_tried(void *context, size_t index, enum answer answer, struct b
     struct bytes text = trying->texts.items[index];
     if (answer != ANSWER_YES) return;
     reading_of(&examples->reading, &examples->lexicon, text, text.size, trace);
-    examples_keep(examples, trying->keeps_all);
+    if (!trying->is_choosy || !examples->reading.owners.is_murky)
+        examples_keep(examples, trying->keeps_all);
 }
 
 static void try_texts(struct examples *examples, const struct bytes *texts, size_t count,
                       bool asks_first, bool keeps_all) {
-    struct trying trying = {.examples = examples, .keeps_all = keeps_all};
+    struct trying trying = {.examples = examples, .keeps_all = keeps_all, .is_choosy = asks_first};
     enum answer *answers = mem_new(count + 1, sizeof *answers);
     if (asks_first) subject_ask(examples->subject, texts, count, answers);
     for (size_t i = 0; i < count; i++)

@@ -30,12 +30,16 @@ static uint32_t lexeme_before(const struct lexemes *lexemes, uint32_t time) {
 }
 
 static void cut(struct lexemes *lexemes, const struct run *run, const struct lexicon *lexicon) {
+    uint32_t latest_call = NONE;
     vec_each (look, &run->looks) {
         uint32_t offset = look->event->offset, call = call_of(run, look)->scanner;
-        if (call == NONE || offset >= run->input.size || !event_is_test(look->event) ||
-            place_in_scanner(run, look) != lexicon->dispatch)
-            continue;
-        if (!lexemes->all.count || vec_last(&lexemes->all).start < offset) {
+        if (call == NONE || offset >= run->input.size || !event_is_test(look->event)) continue;
+        bool is_onward = !lexemes->all.count || vec_last(&lexemes->all).start < offset;
+        /* A lexer may skip space before it comes to the test that all tokens have in common. */
+        bool is_first = call != latest_call && is_onward && lexicon->lexing != LEXING_FIRST;
+        latest_call = call;
+        if (!is_first && place_in_scanner(run, look) != lexicon->dispatch) continue;
+        if (is_onward) {
             if (lexemes->all.count) vec_last(&lexemes->all).end = offset;
             vec_push(&lexemes->all, (struct lexeme){offset, (uint32_t)run->input.size, NONE, call});
         }
@@ -53,7 +57,10 @@ static void number_tokens(struct lexemes *lexemes, const struct run *run,
                           const struct lexicon *lexicon) {
     for (uint32_t i = 0; i < lexemes->all.count; i++) {
         struct lexeme *lexeme = &lexemes->all.items[i];
-        if (is_skipped(lexicon, bytes_slice(run->input, lexeme->start, lexeme->end))) continue;
+        bool is_passed = lexicon->lexing != LEXING_FIRST && i + 1 < lexemes->all.count &&
+                         lexeme[1].call == lexeme->call;
+        if (is_passed || is_skipped(lexicon, bytes_slice(run->input, lexeme->start, lexeme->end)))
+            continue;
         /* Some lexers skip space after a token, and not before. */
         while (lexeme->end > lexeme->start + 1 &&
                is_skipped(lexicon, bytes_at(run->input.data + lexeme->end - 1, 1)))
@@ -109,6 +116,10 @@ static uint32_t token_tested(const struct lexemes *lexemes, const struct run *ru
     if (event->offset == NO_OFFSET)
         return event->kind == EVENT_TEXT ? NONE
                                          : token_of_origin(lexemes, run, lexicon, event->value);
+    if (event->flags & EVENT_INDIRECT && event->kind != EVENT_TEXT && event->value) {
+        uint32_t token = token_of_origin(lexemes, run, lexicon, event->value);
+        if (token != NONE || event->kind == EVENT_SWITCH) return token;
+    }
     if (event->offset == run->input.size) return (uint32_t)lexemes->tokens.count;
     uint32_t lexeme = lexeme_at(lexemes, event->offset);
     if (lexeme == NONE || lexemes->all.items[lexeme].start != event->offset) return NONE;

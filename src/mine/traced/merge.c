@@ -96,12 +96,14 @@ static void find_callees(struct merging *merging, uint32_t index) {
 }
 
 void outline_merge(const struct outline *outline, struct merged *merged) {
-    *merged = (struct merged){.gap = NONE};
+    *merged = (struct merged){.gap = NONE, .comment = NONE};
     struct merging merging = {outline, merged,
                               .rule_counts = mem_new(outline->machines.count, sizeof(uint32_t))};
     general_rule(&merging, 0);
     uint32_t gap = outline_machine(outline, FUNCTION_GAP);
+    uint32_t comment = outline_machine(outline, FUNCTION_COMMENT);
     if (gap != NONE) merged->gap = general_rule(&merging, gap);
+    if (comment != NONE) merged->comment = general_rule(&merging, comment);
     for (uint32_t i = 0; i < merged->rules.count; i++) find_callees(&merging, i);
     vec_free(&merging.places);
     table_free(&merging.by_content);

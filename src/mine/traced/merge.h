@@ -17,7 +17,7 @@ struct merged_rule {
 /* The first rule is the root's. */
 struct merged {
     VEC(struct merged_rule) rules;
-    uint32_t gap; /* the rule of gaps, or NONE */
+    uint32_t gap, comment; /* rules, or NONE */
     struct arena arena;
 };
 

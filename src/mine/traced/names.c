@@ -22,6 +22,7 @@ void function_add_name(struct subject *subject, uint32_t function, struct buf *o
     const char *name = "token";
     if (function == FUNCTION_ROOT) name = "start";
     if (function == FUNCTION_GAP) name = "blank";
+    if (function == FUNCTION_COMMENT) name = "comment";
     if (function == FUNCTION_NUMBER || function == FUNCTION_TOKEN + '0') name = "number";
     if (function == FUNCTION_TOKEN + '.') name = "fraction";
     if (function == FUNCTION_TOKEN + 'a') name = "name";

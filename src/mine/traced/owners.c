@@ -56,7 +56,7 @@ static void add_touches(struct owners *owners, const struct run *run,
         for (size_t offset = event->offset; offset < end; offset++) {
             vec_push(&owners->touches, (struct touch){look, owners->latest.items[offset], strong});
             owners->latest.items[offset] = (uint32_t)owners->touches.count - 1;
-            owners->of.items[offset].matched |= strong && event_matched(event);
+            if (strong && event_matched(event)) owners->of.items[offset].matched = look;
         }
         if (!event_is_test(event)) continue;
         if (end > owners->reach) owners->reach = (uint32_t)end;
@@ -91,9 +91,14 @@ static void choose_owners(struct owners *owners, const struct run *run, size_t l
         const struct touch *touch = best_touch(owners, offset, word_limit);
         if (!touch || touch->look->event->kind != EVENT_TEXT)
             touch = best_touch(owners, offset, limit);
+        owners->is_murky |= !touch && closing != NONE && limit == run->calls.items[closing].left;
         if (!touch) continue;
         const struct look *look = owners->of.items[offset].look = touch->look;
+        const struct look *next = owners->of.items[offset + 1].look;
         if (!touch->is_strong) continue;
+        if (next && next->time < look->time && !is_closing_quote(run->input.data[offset + 1]) &&
+            next->call == closing)
+            owners->is_murky = true;
         if (owners->of.items[offset].matched && is_closing_quote(run->input.data[offset]))
             closing = look->call;
         limit = look->call == closing ? earlier(limit, call_of(run, look)->left) : look->time;
@@ -110,6 +115,7 @@ void owners_find(struct owners *owners, const struct run *run, const struct lexi
         vec_push(&owners->of, (struct owner){0});
         vec_push(&owners->latest, NONE);
     }
+    owners->is_murky = false;
     add_touches(owners, run, lexicon);
 
     choose_owners(owners, run, length);

@@ -4,8 +4,8 @@
 #include "mine/traced/lexicon.h"
 
 struct owner {
-    const struct look *look; /* NULL if nothing looked at the byte */
-    bool matched;            /* some test found it equal to a constant */
+    const struct look *look;    /* NULL if nothing looked at the byte */
+    const struct look *matched; /* the last test that found it equal to a constant, or NULL */
 };
 
 struct touch {
@@ -19,6 +19,7 @@ struct owners {
     VEC(struct owner) of; /* by offset, with one more for the end */
     VEC(struct touch) touches;
     u32_vec latest;          /* by offset: its last touch */
+    bool is_murky;           /* a second pass over a quoted text left some of it out */
     uint32_t reach;          /* one more than the furthest offset that was tested */
     struct table rescanning; /* calls that went back to count lines */
 };

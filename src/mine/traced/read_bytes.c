@@ -44,7 +44,7 @@ static uint32_t add_next(struct reading *reading, const struct lexicon *lexicon,
         vec_push(&reading->leaves, leaf);
     } else if (gap_call_at(reading, start) != NONE) {
         while (end < length && gap_call_at(reading, end) == gap_call_at(reading, start)) end++;
-        reading_add_scanned(reading, reading_add_call(reading, NONE, 0, FUNCTION_GAP), start, end);
+        reading_add_gap(reading, start, end);
     } else if (look->event->kind == EVENT_NUMBER) {
         end = leaf_end(owners, start, length);
         uint32_t call = reading_add_call(reading, look->call, look->event->site, FUNCTION_NUMBER);

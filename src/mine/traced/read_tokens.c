@@ -26,10 +26,11 @@ static void claim_by_moving_on(const struct reading *reading, struct claim *clai
 }
 
 /* After the lexer has moved on, only a test of the token's kind says that it was not yet taken. */
-static bool outbids(struct lexicon *lexicon, const struct claim *claim, const struct look *look) {
+static bool outbids(struct lexicon *lexicon, const struct claim *claim, const struct look *look, bool is_plain) {
     if (lexicon->lexing != LEXING_AHEAD || claim->call == NONE) return true;
     if (look->time > claim->time) return table_get(&lexicon->kind_tests, look->event->site) != NONE;
-    table_add(&lexicon->kind_tests, look->event->site);
+    /* Lexing a word may store much else, but for a mark there is only its kind to test. */
+ if (is_plain) table_add(&lexicon->kind_tests, look->event->site);
     return false;
 }
 
@@ -42,8 +43,10 @@ static void claim_by_testing(const struct reading *reading, struct lexicon *lexi
         struct claim *claim = &claims[test.token];
         const struct trace_event *event = test.look->event;
         if (event_is_keyword_test(event) && event_matched(event)) claim->is_keyword = true;
+        const struct lexeme *lexeme = test.token < lexemes->tokens.count ? token_at(lexemes, test.token) : NULL;
+        bool is_plain = lexeme && lexeme->end == lexeme->start + 1 && is_mark(reading->run.input.data[lexeme->start]);
         bool next_is_taken = claim[1].call != NONE && claim[1].time < test.look->time;
-        if (next_is_taken || !outbids(lexicon, claim, test.look) || is_settled[test.token])
+        if (next_is_taken || !outbids(lexicon, claim, test.look, is_plain) || is_settled[test.token])
             continue;
         is_settled[test.token] = true;
         *claim = (struct claim){test.look->call, event->site, test.look->time, claim->is_keyword};
@@ -70,8 +73,7 @@ static void add_leaves(struct reading *reading, const struct lexicon *lexicon,
                        struct claim *claims) {
     vec_each (lexeme, &reading->lexemes.all) {
         if (lexeme->token == NONE) {
-            uint32_t call = reading_add_call(reading, NONE, 0, FUNCTION_GAP);
-            reading_add_scanned(reading, call, lexeme->start, lexeme->end);
+            reading_add_gap(reading, lexeme->start, lexeme->end);
             continue;
         }
         struct claim *claim = &claims[lexeme->token];

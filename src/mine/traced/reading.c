@@ -27,6 +27,10 @@ void reading_add_scanned(struct reading *reading, uint32_t call, uint32_t start,
             leaf.kind = is_digit(byte) ? PART_BYTE : PART_LITERAL;
         } else if (look) {
             leaf.site = place_in_scanner(&reading->run, look);
+            /* The loop that reads a comment may take its opening marks too. */
+            const struct look *matched = owners[offset].matched;
+            if (matched && matched != look && is_mark(reading->run.input.data[offset]))
+                leaf.site = mix_sites(leaf.site, matched->event->site);
             while (leaf.end < end && owners[leaf.end].look == look) offset = leaf.end++;
             if (leaf.end > leaf.start + 1) leaf.kind = PART_LITERAL;
         }
@@ -34,8 +38,39 @@ void reading_add_scanned(struct reading *reading, uint32_t call, uint32_t start,
     }
 }
 
+static bool is_space_byte(uint8_t byte) { return byte <= ' '; }
+
+static bool is_line_end(uint8_t byte) { return byte == '\n' || byte == '\r'; }
+
+/* Does a comment run to the end of its line? Otherwise it closes with a bracket or a slash. */
+static bool is_line_comment(const struct reading *reading, uint32_t start, uint32_t end) {
+    const uint8_t *text = reading->run.input.data;
+    if (end < reading->run.input.size && !is_line_end(text[end])) return false;
+    bool is_opener = end - start == 1 || (end - start == 2 && text[start] == text[end - 1]);
+    return is_opener || !reading->owners.of.items[end - 1].matched || !strchr(")]}>/#", text[end - 1]);
+}
+
+void reading_add_gap(struct reading *reading, uint32_t start, uint32_t end) {
+    const uint8_t *text = reading->run.input.data;
+    for (uint32_t next; start < end; start = next) {
+        uint32_t function = FUNCTION_GAP;
+        next = start + 1;
+        if (!is_space_byte(text[start])) {
+            while (next < end && !is_line_end(text[next])) next++;
+ if (next + 1 < end && text[next] == '\r' && is_line_comment(reading, start, end) && !bytes_find(bytes_slice(reading->run.input, start, end), bytes_of("\n"))) next = end;
+            bool goes_on =
+                next + 1 < end && !all_bytes(bytes_at(text + next, end - next), is_space_byte);
+            if (!goes_on && is_line_comment(reading, start, next))
+                function = FUNCTION_COMMENT;
+            else
+                for (next = end; is_space_byte(text[next - 1]);) next--;
+        }
+        reading_add_scanned(reading, reading_add_call(reading, NONE, 0, function), start, next);
+    }
+}
+
 static bool is_in_gap(const struct reading *reading, const struct leaf *leaf) {
-    return reading->run.calls.items[leaf->call].function == FUNCTION_GAP;
+    return function_is_gap(reading->run.calls.items[leaf->call].function);
 }
 
 /* The calls from a root down to the latest leaf, and the part that each has. */

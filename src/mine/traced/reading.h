@@ -7,12 +7,17 @@
 
 /* Functions that no program has. A lexer's open kinds of token go by their first byte. */
 #define FUNCTION_ROOT 0xffffff00U
-#define FUNCTION_GAP 0xffffff01U    /* space or a comment */
-#define FUNCTION_NUMBER 0xffffff02U /* what strtod and its like read */
-#define FUNCTION_TOKEN 0xfffffe00U  /* plus 'a' for names, '0' for numbers, or the first byte */
+#define FUNCTION_GAP 0xffffff01U     /* space or a comment */
+#define FUNCTION_NUMBER 0xffffff02U  /* what strtod and its like read */
+#define FUNCTION_COMMENT 0xffffff03U /* a gap that goes on to the end of its line */
+#define FUNCTION_TOKEN 0xfffffe00U   /* plus 'a' for names, '0' for numbers, or the first byte */
 
 static inline bool function_is_lexical(uint32_t function) {
     return function >= FUNCTION_TOKEN && function != FUNCTION_ROOT;
+}
+
+static inline bool function_is_gap(uint32_t function) {
+    return function == FUNCTION_GAP || function == FUNCTION_COMMENT;
 }
 
 enum part_kind {
@@ -74,5 +79,7 @@ void read_tokens(struct reading *reading, struct lexicon *lexicon);
 /* Adds a call that the trace lacks; a gap's has no parent. */
 uint32_t reading_add_call(struct reading *reading, uint32_t parent, uint32_t site,
                           uint32_t function);
-/* Adds the leaves of a token or a gap, all in `call`. */
+/* Adds a tree for each blank and each comment. */
+void reading_add_gap(struct reading *reading, uint32_t start, uint32_t end);
+/* Adds the leaves of a token, all in `call`. */
 void reading_add_scanned(struct reading *reading, uint32_t call, uint32_t start, uint32_t end);

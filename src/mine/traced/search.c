@@ -5,12 +5,13 @@
 #include "mine/traced/endings.h"
 #include "mine/traced/state.h"
 
-/* How new a state is: it has a new trait; a new set of them; or only new surroundings. */
-enum novelty { NEW_TRAIT, NEW_SET, NEW_SURROUNDINGS, NOVELTIES };
+/* How new a state is: it has a new trait; is another way to a place that no accepted input has been to; has a new set of traits; or only new surroundings. */
+enum novelty { NEW_TRAIT, NEW_WAY, NEW_SET, NEW_SURROUNDINGS, NOVELTIES };
 
 enum {
     LONGEST_TEXT = 200,
     TRIES_FOR_A_STEP = 3,
+ WAYS_TO_A_PLACE = 5,
     PATIENCE = 24, /* states that are less than wholly new, grown in a row for nothing */
     PATIENCE_FOR_FIRST = 1500, /* the same, before anything has been accepted */
     STATES_IN_A_ROUND = 16
@@ -23,8 +24,13 @@ struct unfinished {
     size_t step_count, trait_count;
 };
 
+struct waiting {
+ struct bytes text;
+ uint64_t place;
+};
+
 struct queue {
-    bytes_vec texts;
+    VEC(struct waiting) texts;
     size_t next;
 };
 
@@ -69,6 +75,13 @@ static struct reading *read_probe(struct search *search, struct bytes input, str
 
 /* Probing: where does a text leave the parser? */
 
+/* Counts one more, and returns how many there were before. */
+static uint32_t count_up(struct table *counts, uint64_t key) {
+    uint32_t count = table_get(counts, key) == NONE ? 0 : table_get(counts, key);
+    table_put(counts, key, count + 1);
+    return count;
+}
+
 static enum novelty novelty_of(struct search *search, const struct reading *reading) {
     bool has_new = false;
     uint64_t set = 0;
@@ -84,6 +97,10 @@ static enum novelty novelty_of(struct search *search, const struct reading *read
     bool is_new_set = table_add(&search->traits, set);
     bool is_elsewhere =
         table_add(&search->traits, hash_mix(set, state_surroundings(reading->tree)));
+    uint64_t place = search->scratch.items[0];
+    if (!has_new && is_elsewhere && table_get(&search->proven_traits, place) == NONE &&
+        count_up(&search->tries, place) < WAYS_TO_A_PLACE)
+        return NEW_WAY;
     return has_new ? NEW_TRAIT : is_new_set ? NEW_SET : is_elsewhere ? NEW_SURROUNDINGS : NOVELTIES;
 }
 
@@ -93,10 +110,7 @@ static void note_unfinished(struct search *search, struct tree tree, bool is_new
     vec_each (step, &search->steps) {
         if (step->end <= search->known_length || examples_have(search->examples, step->key))
             continue;
-        uint32_t tries = table_get(&search->tries, step->key) + 1; /* NONE wraps round to 0 */
-        if (tries >= TRIES_FOR_A_STEP) continue;
-        table_put(&search->tries, step->key, tries);
-        vec_push(&wanted, step->key);
+        if (count_up(&search->tries, step->key) < TRIES_FOR_A_STEP) vec_push(&wanted, step->key);
     }
     size_t traits = is_new_state ? search->scratch.count : 0;
     if (wanted.count || traits)
@@ -136,7 +150,7 @@ static void on_probe(void *context, size_t index, enum answer answer, struct byt
         read_probe(search, input, trace);
     struct bytes text = reading->tree.text;
     if (novelty < NOVELTIES && table_add(&search->queued, hash_mix(hash_bytes(text), novelty)))
-        vec_push(&search->queues[novelty].texts, arena_bytes(&search->arena, text));
+        vec_push(&search->queues[novelty].texts, (struct waiting){arena_bytes(&search->arena, text), search->scratch.items[0]});
     if (!search->are_proven) note_unfinished(search, reading->tree, novelty == NEW_TRAIT);
 }
 
@@ -279,7 +293,7 @@ static void try_extras(struct search *search) {
             if (!function_is_lexical(part->function) || !table_add(&kinds, part->function))
                 continue;
             vec_each (extra, &examples->lexicon.extras.strings) {
-                bool is_gap = part->function == FUNCTION_GAP;
+                bool is_gap = function_is_gap(part->function);
                 if (is_gap || extra->data[0] == tree.text.data[part->start])
                     batch_add(
                         &batch, bytes_at(tree.text.data, is_gap ? part->end : part->start), *extra,
@@ -295,16 +309,20 @@ static void try_extras(struct search *search) {
 static bool has_waiting(const struct queue *queue) { return queue->next < queue->texts.count; }
 
 static void grow_all_new(struct search *search) {
-    struct queue *queue = &search->queues[NEW_TRAIT];
+    struct queue *queue = &search->queues[NEW_TRAIT], *ways = &search->queues[NEW_WAY];
     size_t before;
     do {
         before = search->examples->all.count;
         while (has_waiting(queue) && !is_over(search))
-            grow(search, queue->texts.items[queue->next++]);
+            grow(search, queue->texts.items[queue->next++].text);
         finish(search, 0);
         try_extras(search);
         if (!is_over(search)) examples_vary(search->examples, &search->varied);
         revisit(search);
+        while (!has_waiting(queue) && has_waiting(ways) && search->examples->all.count == before && !is_over(search)) {
+            struct waiting way = ways->texts.items[ways->next++];
+            if (table_get(&search->proven_traits, way.place) == NONE) grow(search, way.text);
+        }
     } while (!is_over(search) && (has_waiting(queue) || search->examples->all.count > before));
 }
 
@@ -318,7 +336,7 @@ static size_t grow_others(struct search *search) {
             size_t pick = queue->next;
             if (search->examples->all.count > 1)
                 pick += rng_below(&search->rng, queue->texts.count - queue->next);
-            struct bytes text = queue->texts.items[pick];
+            struct bytes text = queue->texts.items[pick].text;
             queue->texts.items[pick] = queue->texts.items[queue->next++];
             grow(search, text);
         }
@@ -344,7 +362,7 @@ void search_examples(struct examples *examples, struct search_options options) {
     struct search search = {examples, options, .rng = rng_from(options.seed, 0)};
     struct bytes empty = bytes_of("");
     examples_try(examples, &empty, 1);
-    vec_push(&search.queues[NEW_TRAIT].texts, empty);
+    vec_push(&search.queues[NEW_TRAIT].texts, (struct waiting){empty, 0});
     revisit(&search);
     for (size_t fruitless = 0, grown = 1; grown && !is_over(&search);) {
         grow_all_new(&search);

@@ -40,7 +40,7 @@ static void vary_spot(struct examples *examples, struct spot spot) {
     struct batch plain = {0}, mended = {0};
     vec_each (change, &changes) batch_add(&plain, change->before, change->middle, change->after);
     enum answer *answers = mem_new(changes.count + 1, sizeof *answers);
-    examples_try(examples, plain.texts.items, plain.texts.count);
+    examples_sift(examples, plain.texts.items, plain.texts.count);
     subject_ask(examples->subject, plain.texts.items, plain.texts.count, answers);
     for (size_t i = 0; i < changes.count; i++)
         if (answers[i] == ANSWER_NO) add_with_tails(&mended, changes.items[i]);

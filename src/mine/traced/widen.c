@@ -15,30 +15,17 @@ struct range {
 struct widening {
     struct examples *examples;
     struct bytes text;
-    uint32_t offset, depth; /* of the byte, and of its phrase's part */
+    uint32_t offset;
     uint64_t shape;
     struct batch batch;
     struct byte_class asked, fitting;
 };
 
-static uint32_t depth_of(struct tree tree, const struct part *part) {
-    uint32_t depth = 0;
-    for (; part->parent != NONE; part = &tree.parts[part->parent]) depth++;
-    return depth;
-}
-
-/* A hash of the tree without the byte's own leaf, and without the helpers around that. */
-static uint64_t shape_of(const struct widening *widening, struct tree tree) {
+static uint64_t shape_of(struct tree tree) {
     uint64_t shape = 0;
-    for (const struct part *part = tree.parts; part < tree.parts + tree.count; part++) {
-        bool is_own = part->start == widening->offset && part->end == part->start + 1 &&
-                      depth_of(tree, part) > widening->depth;
-        if (is_own && (part->kind != PART_CALL || part->after == part - tree.parts + 2) &&
-            !function_is_lexical(part->function))
-            continue;
+    for (const struct part *part = tree.parts; part < tree.parts + tree.count; part++)
         shape =
             hash_mix(hash_mix(shape, part_position(part)), (uint64_t)part->start << 32 | part->end);
-    }
     return shape;
 }
 
@@ -48,7 +35,7 @@ static void on_trial(void *context, size_t index, enum answer answer, struct byt
     struct bytes text = widening->batch.texts.items[index];
     if (answer != ANSWER_YES) return;
     reading_of(&examples->reading, &examples->lexicon, text, text.size, trace);
-    if (shape_of(widening, examples->reading.tree) == widening->shape)
+    if (shape_of(examples->reading.tree) == widening->shape)
         class_add(&widening->fitting, text.data[widening->offset]);
 }
 
@@ -109,9 +96,7 @@ static void widen_node(struct outline *outline, struct outline_node *node, bool 
     const struct phrase *phrase = &outline->phrases.items[item->phrase];
     struct tree tree = phrase_tree(outline, phrase);
     if (!node->is_open && node->label_count == 1 && is_mark(tree.text.data[item->start])) return;
-    struct widening widening = {outline->examples, tree.text, item->start,
-                                .depth = depth_of(tree, phrase_part(outline, phrase))};
-    widening.shape = shape_of(&widening, tree);
+    struct widening widening = {outline->examples, tree.text, item->start, .shape = shape_of(tree)};
     node->more = fitting_bytes(&widening, printable);
     batch_free(&widening.batch);
 }

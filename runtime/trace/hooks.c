@@ -29,6 +29,7 @@ INLINE void unwind_to(uintptr_t stack) {
 HOOK(__cyg_profile_func_enter, void *function, void *caller) {
     if (!tracing()) return;
     settle_store();
+    unwind_to(STACK + 1);
     struct open_call call = {STACK, site_of(caller), site_of(function)};
     if (tracer.depth < OPEN_CALLS) tracer.calls[tracer.depth] = call;
     tracer.depth++;
@@ -54,8 +55,8 @@ HOOK(__cyg_profile_func_exit, void *function, void *caller) {
 
 HOOK(__sanitizer_cov_trace_pc, void) {
     if (!tracing()) return;
-    unwind_to(STACK);
     if (!tracer.started) return;
+    unwind_to(STACK);
     settle_store();
 
     /* gcc has a block after the hook for a function's exit. */
@@ -96,7 +97,9 @@ static void loaded_byte(uint32_t site, struct load load) {
     tracer.bytes[0] = load;
     bool is_copy = load.label.kind == LABEL_COPY;
     /* A first pass may have copied the input, and then the lexer begins again. */
-    if (!is_copy && (load.label.value > tracer.furthest || (!load.label.value && !tracer.has_restarted && tracer.furthest + 1 >= tracer.size))) {
+    if (!is_copy &&
+        (load.label.value > tracer.furthest ||
+         (!load.label.value && !tracer.has_restarted && tracer.furthest + 1 >= tracer.size))) {
         tracer.has_restarted |= !load.label.value;
         tracer.furthest = load.label.value;
         tracer.furthest_time = tracer.event_count;
@@ -194,8 +197,9 @@ void harrier_trace_label_store(void) {
         harrier_trace_copied(address, source->address, 8);
     } else {
         /* While a lexer is at work, a kind that equals the line's number is no copy of that. */
-        bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
-                        (source->label.value > tracer.furthest_time || tracer.furthest + 1 >= tracer.size);
+        bool inherits =
+            source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
+            (source->label.value > tracer.furthest_time || tracer.furthest + 1 >= tracer.size);
         shadow_put(address, LABEL_ORIGIN, inherits ? source->label.value : tracer.event_count,
                    (uint8_t)content);
     }

@@ -10,7 +10,7 @@
 
 enum {
     LONGEST_TRACED = 4096, /* bytes of a sample */
-    SAMPLES_FOR_VERDICTS = 40,
+    SAMPLES_FOR_VERDICTS = 300,
     JUDGED = 500,     /* sentences, for the final precision */
     COMPARED = 200,   /* sentences of each grammar, to choose between two */
     FEWEST_INPUTS = 4 /* that a search finds if its idea of the lexer is right */
@@ -21,7 +21,9 @@ static const double ALL_BUT_JUDGING = 0.96, FOR_LEXICON = 0.2, FOR_SEARCH = 0.55
                     FOR_COMPLETING = 0.25, FOR_MERGING = 0.5, FOR_WIDENING = 0.6,
                     FOR_REFINING = 0.7, FOR_VERDICTS = 0.9;
 /* Below this precision the traces have probably shown no structure. */
-static const double TRUSTED_PRECISION = 0.8;
+static const double TRUSTED_PRECISION = 0.95;
+/* Rules with the parser's own names are worth a little. */
+static const double CLEARLY_BETTER = 1.03;
 
 static const char *const STAGE_NAMES[] = {"",      "search", "trace",  "trees",
                                           "merge", "widen",  "refine", "tidy"};
@@ -255,7 +257,7 @@ static void second_opinion(struct mining *mining) {
         harrier_grammar *other = learn_from_verdicts(mining, &(harrier_error){0});
         double other_precision = other ? try_grammar(mining, other, &valid) : 0;
         if (other && other_precision * recall_on(other, &valid) >
-                         precision * recall_on(mined->grammar, &valid)) {
+                         CLEARLY_BETTER * precision * recall_on(mined->grammar, &valid)) {
             harrier_grammar *worse = mined->grammar;
             mined->grammar = other;
             mined->from_traces = false;

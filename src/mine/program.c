@@ -5,18 +5,62 @@
 
 /* The twin is unoptimised and full of hooks; being slow must not make it hang. */
 enum { TWIN_SLOWNESS = 2 };
+/* A parser that hangs mostly does so on many inputs, and waiting for each would take the budget.
+ * After this many, a run is given no longer than a multiple of what the others have taken. */
+enum { PATIENT_HANGS = 2, USUAL_RUNS_IN_A_TIMEOUT = 100 };
+static const double SHORTEST_TIMEOUT = 0.02;
 
 struct program {
-    struct target twin_target;
+    struct target target, twin_target;
+    size_t hangs, timed_runs;
+    double seconds; /* that those runs took */
     struct executor *plain, *twin;
     struct function_names functions;
 };
 
+static void adapt_timeouts(struct program *program, const struct outcome *outcomes, size_t count,
+                           double seconds) {
+    size_t hangs = 0;
+    for (size_t i = 0; i < count; i++) hangs += outcomes[i].ending == RUN_HUNG;
+    program->hangs += hangs;
+    if (!hangs) program->timed_runs += count, program->seconds += seconds;
+    if (!hangs || program->hangs < PATIENT_HANGS || !program->timed_runs) return;
+    double enough =
+        SHORTEST_TIMEOUT + USUAL_RUNS_IN_A_TIMEOUT * program->seconds / (double)program->timed_runs;
+    if (enough < program->target.timeout) program->target.timeout = enough;
+    program->twin_target.timeout = program->target.timeout * TWIN_SLOWNESS;
+}
+
+/* Only the program's own failures count, and only its own stacks mean anything to a user. */
+static bool confirm_failures(struct program *program, const struct bytes *inputs, size_t count,
+                             struct outcome *outcomes, harrier_error *err) {
+    struct bytes failed[BATCH_LIMIT];
+    struct outcome own[BATCH_LIMIT];
+    size_t places[BATCH_LIMIT], size = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_known_to_hang = outcomes[i].ending == RUN_HUNG && program->hangs >= PATIENT_HANGS;
+        if (outcome_is_verdict(&outcomes[i]) || outcomes[i].ending == RUN_SKIPPED ||
+            is_known_to_hang)
+            continue;
+        places[size] = i;
+        failed[size++] = inputs[i];
+    }
+    if (size && !exec_run(program->plain, failed, size, (struct exec_request){0}, own, err))
+        return false;
+    for (size_t i = 0; i < size; i++) outcomes[places[i]] = own[i];
+    return true;
+}
+
 static bool run(void *context, const struct bytes *inputs, size_t count, enum trace_mode mode,
                 struct outcome *outcomes, harrier_error *err) {
     struct program *program = context;
-    return exec_run(mode ? program->twin : program->plain, inputs, count,
-                    (struct exec_request){.trace_mode = mode}, outcomes, err);
+    double started = clock_now();
+    if (!exec_run(mode ? program->twin : program->plain, inputs, count,
+                  (struct exec_request){.trace_mode = mode}, outcomes, err) ||
+        (mode && !confirm_failures(program, inputs, count, outcomes, err)))
+        return false;
+    adapt_timeouts(program, outcomes, count, clock_now() - started);
+    return true;
 }
 
 static const char *function_name(void *context, uint32_t function) {
@@ -55,7 +99,8 @@ struct subject *subject_open(const struct target *target, struct subject_options
     struct program *program = mem_new(1, sizeof *program);
     /* The budget can change, so only an interrupt cuts a batch short. */
     struct exec_options exec = {.deadline.interrupted = options.budget.deadline.interrupted};
-    program->plain = exec_open(target, exec, err);
+    program->target = *target;
+    program->plain = exec_open(&program->target, exec, err);
     if (!program->plain) {
         close_program(program);
         return NULL;

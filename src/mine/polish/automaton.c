@@ -43,7 +43,7 @@ static uint32_t byte_range(struct expressions *pool, unsigned first, unsigned la
 }
 
 /* Well-formed UTF-8 beyond ASCII, by the range of each sequence's first two bytes. */
-static uint32_t utf8_expression(struct expressions *pool) {
+uint32_t utf8_expression(struct expressions *pool) {
     static const struct {
         uint8_t first_from, first_to, second_from, second_to, length;
     } forms[] = {{0xc2, 0xdf, 0x80, 0xbf, 2}, {0xe0, 0xe0, 0xa0, 0xbf, 3},

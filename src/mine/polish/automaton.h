@@ -25,5 +25,7 @@ struct bytes letter_text(unsigned letter, size_t which, uint8_t *storage);
 /* Reads a letter from the front of `text`, which is not empty. */
 uint8_t automaton_step(const struct automaton *automaton, uint8_t state, struct bytes *text);
 bool automaton_accepts(const struct automaton *automaton, struct bytes text);
+/* Any character of several bytes. */
+uint32_t utf8_expression(struct expressions *pool);
 /* NEVER if it is too tangled to write as one expression. */
 uint32_t automaton_expression(const struct automaton *automaton, struct expressions *pool);

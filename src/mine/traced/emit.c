@@ -1,4 +1,6 @@
 /* Writes merged rules as a grammar. */
+#include "base/text.h"
+#include "mine/polish/automaton.h"
 #include "mine/traced/merge.h"
 #include "mine/traced/names.h"
 #include "mine/traced/network.h"
@@ -6,6 +8,8 @@
 
 /* Weights: most gaps are left out, and most of the others are one space. */
 enum { NO_GAP_WEIGHT = 4, ONE_SPACE_WEIGHT = 24 };
+/* A random name is too often a short keyword, so those that begin as one does are made rare. */
+enum { SHORT_KEYWORD = 3, SAFE_NAME_WEIGHT = 200 };
 
 struct emitter {
     const struct outline *outline;
@@ -112,7 +116,11 @@ static void write_gaps(struct emitter *emitter) {
             pool, blank,
             expression_then(pool, comment_of(emitter), expression_text(pool, bytes_of("\n"))));
     write_rule(emitter, space, one, ONE_SPACE_WEIGHT);
-    write_rule(emitter, space, expression_plus(pool, blank), 1);
+    /* A comment is never generated right after a token, which its opener could run into. */
+    blank = expression_plus(pool, blank);
+    write_rule(emitter, space,
+               emitter->merged->comment == NONE ? blank : expression_then(pool, one, blank), 1);
+    if (emitter->merged->comment != NONE) write_rule(emitter, space, blank, 0);
     write_rule(emitter, optional, EMPTY, NO_GAP_WEIGHT);
     write_rule(emitter, optional, emitter->gaps[SPACING_REQUIRED], 1);
     write_rule(emitter, advised, emitter->gaps[SPACING_REQUIRED], 1);
@@ -124,6 +132,7 @@ static uint32_t texts_of(struct emitter *emitter, const struct merged_rule *rule
     struct byte_class bytes = machine->nodes.items[node].more;
     u32_vec texts = {0};
     bool is_narrowed = false;
+    unsigned widths = 0; /* a bit for each length of character */
     for (size_t i = 0; i < machine->facts.count; i++) {
         const struct fact *fact = &machine->facts.items[i];
         if (fact_is_edge(fact) || fact->from != node) continue;
@@ -133,9 +142,15 @@ static uint32_t texts_of(struct emitter *emitter, const struct merged_rule *rule
             text = expression_then(&emitter->pool, before_line_end(emitter), text);
         if (rule->holds[i]) vec_push(&texts, text);
         is_narrowed |= !rule->holds[i];
+        if (utf8_decode(fact->label, &(uint32_t){0}) == fact->label.size)
+            widths |= 1U << fact->label.size;
     }
     if (!is_narrowed && (bytes.bits[0] | bytes.bits[1] | bytes.bits[2] | bytes.bits[3]))
         vec_push(&texts, expression_class(&emitter->pool, &bytes));
+    if (widths >> 2 == 7) {
+        texts.count = 0;
+        vec_push(&texts, utf8_expression(&emitter->pool));
+    }
     uint32_t choice = expression_choice(&emitter->pool, texts.items, texts.count);
     vec_free(&texts);
     return choice;
@@ -189,16 +204,55 @@ static uint32_t body_of(struct emitter *emitter, const struct merged_rule *rule)
     return network_expression(&network, name_part, emitter);
 }
 
+static struct byte_class short_keyword_initials(const struct outline *outline) {
+    struct byte_class initials = {0};
+    vec_each (machine, &outline->machines) {
+        vec_each (fact, &machine->facts) {
+            struct bytes word = fact->label;
+            if (word.size > 1 && word.size <= SHORT_KEYWORD && all_bytes(word, is_letter))
+                class_add(&initials, word.data[0]);
+        }
+    }
+    return initials;
+}
+
+/* False if the body is not that of a name. */
+static bool write_name(struct emitter *emitter, uint32_t rule, uint32_t body,
+                       struct byte_class risky) {
+    struct expressions *pool = &emitter->pool;
+    struct expression whole = expression_at(pool, body);
+    if (whole.kind != EXPRESSION_SEQUENCE && whole.kind != EXPRESSION_PLUS) return false;
+    struct expression first = expression_at(pool, whole.parts[0]);
+    if (first.kind != EXPRESSION_CLASS) return false;
+    struct byte_class safe;
+    memcpy(&safe, pool->texts.strings.items[first.value].data, sizeof safe);
+    uint64_t any_risky = 0, any_safe = 0;
+    for (size_t i = 0; i < COUNT_OF(safe.bits); i++) {
+        any_risky |= risky.bits[i] &= safe.bits[i];
+        any_safe |= safe.bits[i] &= ~risky.bits[i];
+    }
+    if (!any_risky || !any_safe || class_has(&safe, '(')) return false;
+    uint32_t rest = whole.kind == EXPRESSION_PLUS
+                        ? expression_star(pool, whole.parts[0])
+                        : expression_sequence(pool, whole.parts + 1, whole.count - 1);
+    write_rule(emitter, rule, expression_then(pool, expression_class(pool, &safe), rest),
+               SAFE_NAME_WEIGHT);
+    write_rule(emitter, rule, expression_then(pool, expression_class(pool, &risky), rest), 1);
+    return true;
+}
+
 harrier_grammar *merged_grammar(const struct outline *outline, const struct merged *merged,
                                 harrier_error *err) {
     struct emitter emitter = {outline, merged, borders_new(outline), .builder = builder_new()};
     expressions_init(&emitter.pool);
     name_rules(&emitter);
     write_gaps(&emitter);
+    struct byte_class risky = short_keyword_initials(outline);
     for (uint32_t i = 0; i < merged->rules.count; i++) {
         emitter.owner = emitter.symbols.items[i];
         uint32_t body = body_of(&emitter, &merged->rules.items[i]);
         if (!i) body = expression_then(&emitter.pool, body, before_line_end(&emitter));
+        if (write_name(&emitter, i, body, risky)) continue;
         /* A rule that nothing is left of has no text, and tidying drops whatever mentions it. */
         write_rule(&emitter, i, body == NEVER ? expression_rule(&emitter.pool, i) : body, 1);
     }

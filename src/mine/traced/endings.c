@@ -54,6 +54,17 @@ static const struct part *finish_from(const struct endings *endings, struct tree
     return finished;
 }
 
+uint64_t endings_unknown(const struct endings *endings, struct tree tree) {
+    for (const struct part *part = &tree.parts[tree.parts->after - 1]; part->parent != NONE;) {
+        struct bytes text = {0};
+        const struct part *finished = finish_from(endings, tree, part, 0, 1, &text);
+        if (!finished) return hash_mix(1, part_position(part));
+        if (text.size) return 0;
+        part = finished;
+    }
+    return 0;
+}
+
 enum ending_reach endings_finish(const struct endings *endings, struct tree tree,
                                  struct bytes separator, bool piecemeal, struct buf *out) {
     size_t size = out->size, most = piecemeal ? 1 : LONGEST_STACK;
@@ -62,6 +73,7 @@ enum ending_reach endings_finish(const struct endings *endings, struct tree tree
         uint64_t label = label_of(tree, part);
         const struct part *finished = finish_from(endings, tree, part, label, most, &text);
         if (!finished && label) finished = finish_from(endings, tree, part, 0, most, &text);
+        if (!finished && piecemeal && part->kind == PART_CALL) finished = &tree.parts[part->parent];
         if (!finished) return out->size > size ? FINISHES_SOME : FINISHES_NOTHING;
         bool is_apart = !out->size || is_blank(out->data[out->size - 1]) ||
                         (text.size && is_blank(text.data[0]));

@@ -120,6 +120,7 @@ bool examples_keep(struct examples *examples, bool even_if_old) {
         tree_copy(&examples->arena, examples->reading.tree),
         arena_copy(&examples->arena, news.items, news.count * sizeof(uint32_t)), news.count};
     vec_push(&examples->all, example);
+    vec_each (visit, &examples->reading.run.visits) table_add(&examples->blocks, visit->site);
     add_spots(examples, example.tree);
     vec_free(&news);
     return true;
@@ -176,6 +177,7 @@ void examples_free(struct examples *examples) {
     table_free(&examples->steps);
     table_free(&examples->spot_positions);
     table_free(&examples->tried);
+    table_free(&examples->blocks);
     reading_free(&examples->reading);
     vec_free(&examples->scratch);
     arena_free(&examples->arena);

@@ -34,6 +34,7 @@ struct examples {
     VEC(struct example) all;
     VEC(struct spot) spots; /* one for each position inside tokens */
     struct table steps, spot_positions, tried;
+    struct table blocks; /* that they run */
     struct reading reading;
     tree_step_vec scratch;
     struct arena arena;

@@ -140,8 +140,12 @@ static void number_turns(struct folding *folding, const struct phrase *phrase) {
         bool is_endless =
             table_get(&folding->turns, hash_mix(phrase->machine, item->position)) >= ENDLESS_TURNS;
         /* A closing ";" may follow what one in the middle may not. */
-        bool closes = i && i + 1 == phrase->count && item[-1].callee != NONE && item->callee == NONE && !item->is_open;
-        vec_push(&numbers, closes ? NONE : is_short ? i : is_endless && turn > 2 ? 2 : turn);
+        bool closes = i && i + 1 == phrase->count && item[-1].callee != NONE &&
+                      item->callee == NONE && !item->is_open;
+        vec_push(&numbers, closes                     ? NONE
+                           : is_short || (!i && turn) ? i
+                           : is_endless && turn > 2   ? 2
+                                                      : turn);
     }
     for (uint32_t i = 0; i < phrase->count; i++) {
         struct item *item = &outline->items.items[phrase->first + i];

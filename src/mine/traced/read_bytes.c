@@ -1,9 +1,21 @@
 /* The leaves of a run whose parser has no lexer. */
 #include "mine/traced/reading.h"
 
+/* The call of the skipping function that passed over a byte, or NONE. */
 static uint32_t gap_call_at(const struct reading *reading, size_t offset) {
-    const struct look *look = reading->owners.of.items[offset].look;
-    return look ? call_of(&reading->run, look)->scanner : NONE;
+    const struct owners *owners = &reading->owners;
+    const struct look *look = owners->of.items[offset].look;
+    uint32_t call = look ? call_of(&reading->run, look)->scanner : NONE;
+    if (call == NONE || reading->run.input.data[offset] <= ' ') return call;
+    for (uint32_t i = owners->latest.items[offset + 1]; i != NONE;
+         i = owners->touches.items[i].earlier)
+        if (call_of(&reading->run, owners->touches.items[i].look)->scanner == call) return call;
+    /* Otherwise it is the byte that it stopped at, or else the last of a comment and of all. */
+    look = offset ? owners->of.items[offset - 1].look : NULL;
+    bool ends_comment = look && call_of(&reading->run, look)->scanner == call &&
+                        reading->run.input.data[offset - 1] > ' ' &&
+                        offset + 1 == reading->run.input.size;
+    return ends_comment ? call : NONE;
 }
 
 /* A comparison with a byte of some string of the program's, as in a loop that matches a keyword. */
@@ -56,6 +68,8 @@ static uint32_t add_next(struct reading *reading, const struct lexicon *lexicon,
         bool is_literal = owners[start].matched || end > start + 1;
         vec_push(&reading->leaves, (struct leaf){start, end, look->call, look->event->site,
                                                  is_literal ? PART_LITERAL : PART_BYTE});
+        reading_take_character(reading, &vec_last(&reading->leaves), length);
+        end = vec_last(&reading->leaves).end;
     }
     return end;
 }

@@ -1,5 +1,6 @@
 /* The leaves of a run whose parser has a lexer. A token belongs to the last call that tested it, or
  * to the one that asked the lexer to move past it. */
+#include "base/text.h"
 #include "mine/traced/reading.h"
 
 struct claim {
@@ -26,11 +27,12 @@ static void claim_by_moving_on(const struct reading *reading, struct claim *clai
 }
 
 /* After the lexer has moved on, only a test of the token's kind says that it was not yet taken. */
-static bool outbids(struct lexicon *lexicon, const struct claim *claim, const struct look *look, bool is_plain) {
+static bool outbids(struct lexicon *lexicon, const struct claim *claim, const struct look *look,
+                    bool is_plain) {
     if (lexicon->lexing != LEXING_AHEAD || claim->call == NONE) return true;
     if (look->time > claim->time) return table_get(&lexicon->kind_tests, look->event->site) != NONE;
     /* Lexing a word may store much else, but for a mark there is only its kind to test. */
- if (is_plain) table_add(&lexicon->kind_tests, look->event->site);
+    if (is_plain) table_add(&lexicon->kind_tests, look->event->site);
     return false;
 }
 
@@ -38,20 +40,38 @@ static void claim_by_testing(const struct reading *reading, struct lexicon *lexi
                              struct claim *claims) {
     const struct lexemes *lexemes = &reading->lexemes;
     bool *is_settled = mem_new(lexemes->tokens.count + 2, sizeof *is_settled);
-    for (size_t i = lexemes->tests.count; i-- > 0;) {
+    size_t end =
+        lexemes->tests.count; /* What comes after the last test of the end is no parsing. */
+    while (end && lexemes->tests.items[end - 1].token != lexemes->tokens.count) end--;
+    for (size_t i = end ? end : lexemes->tests.count; i-- > 0;) {
         struct token_test test = lexemes->tests.items[i];
         struct claim *claim = &claims[test.token];
         const struct trace_event *event = test.look->event;
         if (event_is_keyword_test(event) && event_matched(event)) claim->is_keyword = true;
-        const struct lexeme *lexeme = test.token < lexemes->tokens.count ? token_at(lexemes, test.token) : NULL;
-        bool is_plain = lexeme && lexeme->end == lexeme->start + 1 && is_mark(reading->run.input.data[lexeme->start]);
+        const struct lexeme *lexeme =
+            test.token < lexemes->tokens.count ? token_at(lexemes, test.token) : NULL;
+        bool is_plain = lexeme && lexeme->end == lexeme->start + 1 &&
+                        is_mark(reading->run.input.data[lexeme->start]);
         bool next_is_taken = claim[1].call != NONE && claim[1].time < test.look->time;
-        if (next_is_taken || !outbids(lexicon, claim, test.look, is_plain) || is_settled[test.token])
+        if (next_is_taken || !outbids(lexicon, claim, test.look, is_plain) ||
+            is_settled[test.token])
             continue;
         is_settled[test.token] = true;
         *claim = (struct claim){test.look->call, event->site, test.look->time, claim->is_keyword};
     }
     free(is_settled);
+}
+
+static bool is_name_byte(uint8_t byte) { return byte != '"' && byte != '\'' && byte != '\\'; }
+
+/* Which tests a name's letters met says more of the search for keywords than of names. */
+static void add_name(struct reading *reading, uint32_t call, const struct lexeme *lexeme) {
+    for (uint32_t at = lexeme->start; at < lexeme->end; at = vec_last(&reading->leaves).end) {
+        struct bytes rest = bytes_slice(reading->run.input, at, lexeme->end);
+        uint32_t size = (uint32_t)utf8_decode(rest, &(uint32_t){0});
+        vec_push(&reading->leaves, size > 1 ? (struct leaf){at, at + size, call, 1, PART_LITERAL}
+                                            : (struct leaf){at, at + 1, call, 0, PART_BYTE});
+    }
 }
 
 static void add_token(struct reading *reading, const struct lexicon *lexicon,
@@ -66,7 +86,10 @@ static void add_token(struct reading *reading, const struct lexicon *lexicon,
     }
     uint32_t kind = is_letter(first) || first >= 0x80 ? 'a' : is_digit(first) ? '0' : first;
     uint32_t call = reading_add_call(reading, claim.call, claim.site, FUNCTION_TOKEN + kind);
-    reading_add_scanned(reading, call, lexeme->start, lexeme->end);
+    if (kind == 'a' && all_bytes(text, is_name_byte))
+        add_name(reading, call, lexeme);
+    else
+        reading_add_scanned(reading, call, lexeme->start, lexeme->end);
 }
 
 static void add_leaves(struct reading *reading, const struct lexicon *lexicon,

@@ -1,5 +1,7 @@
 #include "mine/traced/reading.h"
 
+#include "base/text.h"
+
 struct tree tree_copy(struct arena *arena, struct tree tree) {
     return (struct tree){arena_bytes(arena, tree.text),
                          arena_copy(arena, tree.parts, tree.count * sizeof *tree.parts),
@@ -12,6 +14,17 @@ uint32_t reading_add_call(struct reading *reading, uint32_t parent, uint32_t sit
     uint32_t depth = parent == NONE ? 0 : run->calls.items[parent].depth + 1;
     vec_push(&run->calls, (struct call){parent, function, site, depth, 0, NONE, NONE, 0});
     return (uint32_t)run->calls.count - 1;
+}
+
+void reading_take_character(const struct reading *reading, struct leaf *leaf, size_t limit) {
+    const struct owner *owners = reading->owners.of.items + leaf->start;
+    uint32_t code_point;
+    size_t size = utf8_decode(bytes_slice(reading->run.input, leaf->start, limit), &code_point);
+    if (size < 2 || leaf->end > leaf->start + size ||
+        (owners[1].look && owners[1].look != owners->look))
+        return;
+    *leaf = (struct leaf){leaf->start, leaf->start + (uint32_t)size, leaf->call,
+                          mix_sites(leaf->site, 1), PART_LITERAL};
 }
 
 void reading_add_scanned(struct reading *reading, uint32_t call, uint32_t start, uint32_t end) {
@@ -31,8 +44,10 @@ void reading_add_scanned(struct reading *reading, uint32_t call, uint32_t start,
             const struct look *matched = owners[offset].matched;
             if (matched && matched != look && is_mark(reading->run.input.data[offset]))
                 leaf.site = mix_sites(leaf.site, matched->event->site);
-            while (leaf.end < end && owners[leaf.end].look == look) offset = leaf.end++;
+            while (leaf.end < end && owners[leaf.end].look == look) leaf.end++;
             if (leaf.end > leaf.start + 1) leaf.kind = PART_LITERAL;
+            reading_take_character(reading, &leaf, end);
+            offset = leaf.end - 1;
         }
         vec_push(&reading->leaves, leaf);
     }
@@ -47,7 +62,8 @@ static bool is_line_comment(const struct reading *reading, uint32_t start, uint3
     const uint8_t *text = reading->run.input.data;
     if (end < reading->run.input.size && !is_line_end(text[end])) return false;
     bool is_opener = end - start == 1 || (end - start == 2 && text[start] == text[end - 1]);
-    return is_opener || !reading->owners.of.items[end - 1].matched || !strchr(")]}>/#", text[end - 1]);
+    return is_opener || !reading->owners.of.items[end - 1].matched ||
+           !strchr(")]}>/#", text[end - 1]);
 }
 
 void reading_add_gap(struct reading *reading, uint32_t start, uint32_t end) {
@@ -57,7 +73,9 @@ void reading_add_gap(struct reading *reading, uint32_t start, uint32_t end) {
         next = start + 1;
         if (!is_space_byte(text[start])) {
             while (next < end && !is_line_end(text[next])) next++;
- if (next + 1 < end && text[next] == '\r' && is_line_comment(reading, start, end) && !bytes_find(bytes_slice(reading->run.input, start, end), bytes_of("\n"))) next = end;
+            if (next + 1 < end && text[next] == '\r' && is_line_comment(reading, start, end) &&
+                !bytes_find(bytes_slice(reading->run.input, start, end), bytes_of("\n")))
+                next = end;
             bool goes_on =
                 next + 1 < end && !all_bytes(bytes_at(text + next, end - next), is_space_byte);
             if (!goes_on && is_line_comment(reading, start, next))

@@ -79,6 +79,8 @@ void read_tokens(struct reading *reading, struct lexicon *lexicon);
 /* Adds a call that the trace lacks; a gap's has no parent. */
 uint32_t reading_add_call(struct reading *reading, uint32_t parent, uint32_t site,
                           uint32_t function);
+/* If a whole character of several bytes was looked at as one, makes the leaf that character. */
+void reading_take_character(const struct reading *reading, struct leaf *leaf, size_t limit);
 /* Adds a tree for each blank and each comment. */
 void reading_add_gap(struct reading *reading, uint32_t start, uint32_t end);
 /* Adds the leaves of a token, all in `call`. */

@@ -2,17 +2,22 @@
 
 #include "base/hash.h"
 #include "base/rng.h"
+#include "mine/traced/doubt.h"
 #include "mine/traced/endings.h"
 #include "mine/traced/state.h"
 
-/* How new a state is: it has a new trait; is another way to a place that no accepted input has been to; has a new set of traits; or only new surroundings. */
-enum novelty { NEW_TRAIT, NEW_WAY, NEW_SET, NEW_SURROUNDINGS, NOVELTIES };
+/* How new a state is: it has a new trait; is another way to a place that no accepted input has been
+ * to; has a new trait, but seems to follow an error; has a new set of traits; or only new
+ * surroundings. */
+enum novelty { NEW_TRAIT, NEW_WAY, NEW_DOUBTED, NEW_SET, NEW_SURROUNDINGS, NOVELTIES };
 
 enum {
     LONGEST_TEXT = 200,
-    TRIES_FOR_A_STEP = 3,
- WAYS_TO_A_PLACE = 5,
-    PATIENCE = 24, /* states that are less than wholly new, grown in a row for nothing */
+    TRIES_FOR_A_STEP = 12,
+    TRIES_FROM_A_STATE = 2,
+    WAYS_TO_A_PLACE = 5,
+    EARLY_EXAMPLES = 16, /* are revisited at once, to learn how the parser notes an error */
+    PATIENCE = 24,       /* states that are less than wholly new, grown in a row for nothing */
     PATIENCE_FOR_FIRST = 1500, /* the same, before anything has been accepted */
     STATES_IN_A_ROUND = 16
 };
@@ -25,8 +30,8 @@ struct unfinished {
 };
 
 struct waiting {
- struct bytes text;
- uint64_t place;
+    struct bytes text;
+    uint64_t place; /* or the step, that it is wanted for */
 };
 
 struct queue {
@@ -39,12 +44,13 @@ struct search {
     struct search_options options;
     struct rng rng;
     struct queue queues[NOVELTIES];
-    struct table traits, proven_traits, probed, queued, asked, tries;
+    struct table traits, proven_traits, probed, queued, asked, tries, error_blocks;
     VEC(struct unfinished) unfinished;
     size_t fresh; /* the first of those that has not been tried at all */
     struct endings endings;
     size_t learned, revisited, varied; /* counts of examples, and of spots */
-    struct batch probes, running;
+    struct batch probes, running, wholes;
+    size_t states_grown;
     size_t known_length; /* of what the running probes have in common with their state */
     bool are_proven;     /* the running probes are beginnings of accepted inputs */
     trait_vec scratch;
@@ -82,12 +88,15 @@ static uint32_t count_up(struct table *counts, uint64_t key) {
     return count;
 }
 
-static enum novelty novelty_of(struct search *search, const struct reading *reading) {
+static enum novelty novelty_of(struct search *search, const struct reading *reading,
+                               bool is_doubted) {
     bool has_new = false;
     uint64_t set = 0;
     struct table once = {0};
     state_traits(reading, &search->examples->lexicon, &search->scratch);
+    vec_push(&search->scratch, endings_unknown(&search->endings, reading->tree));
     vec_each (trait, &search->scratch) {
+        if (is_doubted) *trait = ~*trait;
         has_new |= table_add(&search->traits, *trait);
         /* A parser that reads on after an error may have shown it first, in a hopeless text. */
         if (search->are_proven) has_new |= table_add(&search->proven_traits, *trait);
@@ -97,8 +106,11 @@ static enum novelty novelty_of(struct search *search, const struct reading *read
     bool is_new_set = table_add(&search->traits, set);
     bool is_elsewhere =
         table_add(&search->traits, hash_mix(set, state_surroundings(reading->tree)));
+    if (is_doubted) return has_new ? NEW_DOUBTED : NOVELTIES;
     uint64_t place = search->scratch.items[0];
-    if (!has_new && is_elsewhere && table_get(&search->proven_traits, place) == NONE &&
+    bool is_new_way =
+        table_add(&search->traits, hash_mix(place, state_previous_place(reading->tree)));
+    if (!has_new && is_new_way && table_get(&search->proven_traits, place) == NONE &&
         count_up(&search->tries, place) < WAYS_TO_A_PLACE)
         return NEW_WAY;
     return has_new ? NEW_TRAIT : is_new_set ? NEW_SET : is_elsewhere ? NEW_SURROUNDINGS : NOVELTIES;
@@ -110,7 +122,11 @@ static void note_unfinished(struct search *search, struct tree tree, bool is_new
     vec_each (step, &search->steps) {
         if (step->end <= search->known_length || examples_have(search->examples, step->key))
             continue;
-        if (count_up(&search->tries, step->key) < TRIES_FOR_A_STEP) vec_push(&wanted, step->key);
+        /* The state may be to blame, so each has only a part of the tries. */
+        if (count_up(&search->tries, hash_mix(step->key, search->states_grown)) <
+                TRIES_FROM_A_STATE &&
+            count_up(&search->tries, step->key) < TRIES_FOR_A_STEP)
+            vec_push(&wanted, step->key);
     }
     size_t traits = is_new_state ? search->scratch.count : 0;
     if (wanted.count || traits)
@@ -136,6 +152,21 @@ static bool learn_keyword(struct search *search, struct bytes text) {
     return true;
 }
 
+/* A parser that compares all that is left, or all of a line, is put off by the filler. */
+static void note_whole(struct search *search, const struct reading *reading) {
+    struct bytes text = reading->tree.text;
+    vec_each (look, &reading->run.looks) {
+        uint32_t offset = look->event->offset;
+        if (has_lexer(search) || !event_is_keyword_test(look->event) || offset >= text.size ||
+            !bytes_equal(bytes_slice(text, offset, text.size), event_wanted_text(look->event)) ||
+            event_matched(look->event))
+            continue;
+        batch_add(&search->wholes, text, NO_BYTES, NO_BYTES);
+        batch_add(&search->probes, text, bytes_of("\n"), NO_BYTES);
+        return;
+    }
+}
+
 static void on_probe(void *context, size_t index, enum answer answer, struct bytes trace) {
     struct search *search = context;
     if (answer == ANSWER_FAILED) return;
@@ -144,14 +175,22 @@ static void on_probe(void *context, size_t index, enum answer answer, struct byt
     state_add_words(reading, &search->examples->lexicon, &search->asked, &search->probes);
     bool is_accepted = has_lexer(search) && answer == ANSWER_YES;
     if (is_accepted && !is_over(search)) examples_keep(search->examples, false);
-    if (!reading->viable) return;
-    enum novelty novelty = novelty_of(search, reading);
+    if (!reading->viable) {
+        note_whole(search, reading);
+        return;
+    }
+    if (search->are_proven && answer == ANSWER_NO)
+        doubt_learn(&search->error_blocks, search->examples);
+    bool is_doubted = !search->are_proven && doubt_applies(&search->error_blocks, search->examples);
+    enum novelty novelty = novelty_of(search, reading, is_doubted);
     if (novelty == NEW_TRAIT && learn_keyword(search, reading->tree.text))
         read_probe(search, input, trace);
     struct bytes text = reading->tree.text;
     if (novelty < NOVELTIES && table_add(&search->queued, hash_mix(hash_bytes(text), novelty)))
-        vec_push(&search->queues[novelty].texts, (struct waiting){arena_bytes(&search->arena, text), search->scratch.items[0]});
-    if (!search->are_proven) note_unfinished(search, reading->tree, novelty == NEW_TRAIT);
+        vec_push(&search->queues[novelty].texts,
+                 (struct waiting){arena_bytes(&search->arena, text), search->scratch.items[0]});
+    if (!search->are_proven && (!is_doubted || novelty < NOVELTIES))
+        note_unfinished(search, reading->tree, novelty == NEW_TRAIT);
 }
 
 static bool is_printable(uint8_t byte) { return (byte >= ' ' && byte <= '~') || is_blank(byte); }
@@ -171,6 +210,8 @@ static void probe(struct search *search) {
                       search->running.texts.count, lexicon_trace_mode(&search->examples->lexicon),
                       on_probe, search);
     }
+    examples_try(search->examples, search->wholes.texts.items, search->wholes.texts.count);
+    batch_clear(&search->wholes);
 }
 
 /* Finishing */
@@ -230,14 +271,26 @@ static void finish_one_way(struct search *search, size_t first, enum way way) {
     batch_free(&batch);
 }
 
+/* The ending may depend on more than the calls, as on a list's closing bracket; growing finds it.
+ */
+static void queue_for_steps(struct search *search, const struct unfinished *unfinished) {
+    for (size_t i = 0; i < unfinished->step_count && !unfinished->trait_count; i++) {
+        uint64_t step = unfinished->steps[i];
+        if (!examples_have(search->examples, step) && table_add(&search->queued, step))
+            vec_push(&search->queues[NEW_WAY].texts, (struct waiting){unfinished->tree.text, step});
+    }
+}
+
 /* Tries those from `first` on, and forgets the ones that are done with. */
 static void finish(struct search *search, size_t first) {
     for (enum way way = 0; way < WAYS && !is_over(search); way++)
         finish_one_way(search, first, way);
     size_t kept = first;
     for (size_t i = first; i < search->unfinished.count; i++)
-        if (is_wanted(search, &search->unfinished.items[i]))
+        if (is_wanted(search, &search->unfinished.items[i])) {
+            queue_for_steps(search, &search->unfinished.items[i]);
             search->unfinished.items[kept++] = search->unfinished.items[i];
+        }
     search->fresh = search->unfinished.count = kept;
     search->known_length = 0;
     probe(search);
@@ -253,10 +306,12 @@ static void on_state(void *context, size_t index, enum answer answer, struct byt
 }
 
 static void grow(struct search *search, struct bytes text) {
+    if (!table_add(&search->queued, hash_bytes(text))) return;
     struct subject *subject = search->examples->subject;
     if (text.size && rng_unit(&search->rng) < search->options.stop_probability &&
         subject_accepts(subject, text))
         return;
+    search->states_grown++;
     batch_clear(&search->running);
     batch_add(&search->running, text, filler(search), NO_BYTES);
     subject_trace(subject, search->running.texts.items, 1,
@@ -313,15 +368,20 @@ static void grow_all_new(struct search *search) {
     size_t before;
     do {
         before = search->examples->all.count;
-        while (has_waiting(queue) && !is_over(search))
+        while (has_waiting(queue) && !is_over(search)) {
             grow(search, queue->texts.items[queue->next++].text);
+            if (search->revisited < EARLY_EXAMPLES) revisit(search);
+        }
         finish(search, 0);
         try_extras(search);
         if (!is_over(search)) examples_vary(search->examples, &search->varied);
         revisit(search);
-        while (!has_waiting(queue) && has_waiting(ways) && search->examples->all.count == before && !is_over(search)) {
+        while (!has_waiting(queue) && has_waiting(ways) && search->examples->all.count == before &&
+               !is_over(search)) {
             struct waiting way = ways->texts.items[ways->next++];
-            if (table_get(&search->proven_traits, way.place) == NONE) grow(search, way.text);
+            if (table_get(&search->proven_traits, way.place) == NONE &&
+                !examples_have(search->examples, way.place))
+                grow(search, way.text);
         }
     } while (!is_over(search) && (has_waiting(queue) || search->examples->all.count > before));
 }
@@ -329,12 +389,12 @@ static void grow_all_new(struct search *search) {
 /* Grows some of the states that are less new, and says how many. */
 static size_t grow_others(struct search *search) {
     size_t grown = 0;
-    for (struct queue *queue = &search->queues[NEW_SET]; queue < search->queues + NOVELTIES;
+    for (struct queue *queue = &search->queues[NEW_DOUBTED]; queue < search->queues + NOVELTIES;
          queue++) {
         for (; grown < STATES_IN_A_ROUND && has_waiting(queue) && !is_over(search); grown++) {
             /* Once there are examples, a sample of these states says more than the shortest. */
             size_t pick = queue->next;
-            if (search->examples->all.count > 1)
+            if (search->examples->all.count > 1 && queue != &search->queues[NEW_DOUBTED])
                 pick += rng_below(&search->rng, queue->texts.count - queue->next);
             struct bytes text = queue->texts.items[pick].text;
             queue->texts.items[pick] = queue->texts.items[queue->next++];
@@ -346,12 +406,14 @@ static size_t grow_others(struct search *search) {
 
 static void search_free(struct search *search) {
     for (size_t i = 0; i < NOVELTIES; i++) vec_free(&search->queues[i].texts);
-    struct table *tables[] = {&search->traits, &search->proven_traits, &search->probed,
-                              &search->queued, &search->asked,         &search->tries};
+    struct table *tables[] = {&search->traits,      &search->proven_traits, &search->probed,
+                              &search->queued,      &search->asked,         &search->tries,
+                              &search->error_blocks};
     for (size_t i = 0; i < COUNT_OF(tables); i++) table_free(tables[i]);
     vec_free(&search->unfinished);
     endings_free(&search->endings);
     batch_free(&search->probes);
+    batch_free(&search->wholes);
     batch_free(&search->running);
     vec_free(&search->scratch);
     vec_free(&search->steps);
@@ -369,6 +431,7 @@ void search_examples(struct examples *examples, struct search_options options) {
         size_t traits = search.queues[NEW_TRAIT].texts.count, found = examples->all.count;
         if (fruitless >= (found > 1 ? PATIENCE : PATIENCE_FOR_FIRST)) break;
         grown = grow_others(&search);
+        if (has_waiting(&search.queues[NEW_DOUBTED]) && found <= EARLY_EXAMPLES) continue;
         bool is_fruitful = search.queues[NEW_TRAIT].texts.count > traits ||
                            examples->all.count > found + found / 100;
         fruitless = is_fruitful ? 0 : fruitless + grown;

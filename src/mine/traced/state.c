@@ -5,10 +5,16 @@
 /* Calls, counted outwards, that tell one place or test from another. */
 enum { PLACE_DEPTH = 4, TEST_DEPTH = 2, SURROUNDINGS_DEPTH = 12, BLOCKS_AS_TESTS = 200 };
 
-static uint64_t hash_outwards(struct tree tree, size_t depth) {
-    const struct part *part = &tree.parts[tree.parts->after - 1];
-    if (part->parent != NONE && tree.parts[part->parent].function - FUNCTION_TOKEN < 256)
-        part = &tree.parts[part->parent];
+/* The leaf at that index, or the token that holds it. */
+static const struct part *unit_at(struct tree tree, size_t index) {
+    const struct part *part = &tree.parts[index];
+    bool is_in_token =
+        part->parent != NONE && tree.parts[part->parent].function - FUNCTION_TOKEN < 256;
+    return is_in_token ? &tree.parts[part->parent] : part;
+}
+
+static uint64_t hash_outwards(struct tree tree, size_t leaf, size_t depth) {
+    const struct part *part = unit_at(tree, leaf);
     uint64_t hash = 0;
     for (; depth && part->parent != NONE; depth--) {
         hash = hash_mix(hash, part_position(part));
@@ -20,7 +26,15 @@ static uint64_t hash_outwards(struct tree tree, size_t depth) {
     return hash;
 }
 
-uint64_t state_surroundings(struct tree tree) { return hash_outwards(tree, SURROUNDINGS_DEPTH); }
+uint64_t state_surroundings(struct tree tree) {
+    return hash_outwards(tree, tree.parts->after - 1, SURROUNDINGS_DEPTH);
+}
+
+uint64_t state_previous_place(struct tree tree) {
+    size_t leaf = (size_t)(unit_at(tree, tree.parts->after - 1) - tree.parts);
+    while (leaf && tree.parts[--leaf].kind == PART_CALL) continue;
+    return hash_outwards(tree, leaf, PLACE_DEPTH);
+}
 
 static uint64_t test_trait(const struct run *run, const struct look *look) {
     const struct trace_event *event = look->event;
@@ -52,12 +66,14 @@ static uint64_t pending_trait(const struct reading *reading, uint32_t call) {
 void state_traits(const struct reading *reading, const struct lexicon *lexicon, trait_vec *traits) {
     const struct run *run = &reading->run;
     traits->count = 0;
-    vec_push(traits, hash_outwards(reading->tree, PLACE_DEPTH));
+    vec_push(traits, hash_outwards(reading->tree, reading->tree.parts->after - 1, PLACE_DEPTH));
     vec_each (want, &reading->wants) {
         if (event_is_test((*want)->event)) vec_push(traits, test_trait(run, *want));
     }
-    if (reading->wants.count)
+    if (reading->wants.count) {
+        vec_push(traits, pending_trait(reading, reading->wants.items[0]->call));
         vec_push(traits, pending_trait(reading, vec_last(&reading->wants)->call));
+    }
     if (lexicon->lexing == LEXING_NONE || lexicon->sees_tokens) return;
     uint32_t since = run->calls.items[reading->lexemes.end_call].entered;
     vec_each (visit, &run->visits) {

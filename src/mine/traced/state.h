@@ -9,6 +9,8 @@ typedef VEC(uint64_t) trait_vec;
 void state_traits(const struct reading *reading, const struct lexicon *lexicon, trait_vec *traits);
 /* A hash of the calls around the last leaf, further out than the traits go. */
 uint64_t state_surroundings(struct tree tree);
+/* The first trait that the text had before its last leaf. */
+uint64_t state_previous_place(struct tree tree);
 
 /* Adds the text with each piece that could come next, or in place of its last word. `asked` holds
  * the comparisons with earlier bytes that have been followed. */

@@ -6,7 +6,8 @@ harrier_support_library(harrier-rt STATIC ${server} crash.c coverage.c mutate.c 
 
 harrier_support_library(harrier-preload MODULE ${server} crash.c preload.c)
 target_link_libraries(harrier-preload PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(harrier-preload PRIVATE -static-libgcc -Wl,-z,now)
+# Few mappings, since each fork copies every one.
+target_link_options(harrier-preload PRIVATE -static-libgcc -Wl,-z,now,-z,noseparate-code,-z,norelro)
 
 add_executable(harrier-spawner ${server} spawner.c)
 target_include_directories(harrier-spawner PRIVATE ${PROJECT_SOURCE_DIR})

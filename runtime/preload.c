@@ -1,5 +1,6 @@
 /* Makes an ordinary dynamic program a fork server, so that it is loaded and initialised once. */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,9 +23,19 @@ static void leave_preload_list(void) {
         unsetenv("LD_PRELOAD");
 }
 
+/* Nearly every program opens a stream. The allocator sets itself up on first use, at the price of
+ * many page faults, and here that is paid once for all workers. */
+static void warm_allocator(void) {
+    FILE *stream = fopen("/dev/null", "r");
+    if (!stream) return;
+    fgetc(stream);
+    fclose(stream);
+}
+
 static int harrier_preloaded_main(int argc, char **argv, char **environment) {
     if (harrier_attach()) {
         leave_preload_list();
+        warm_allocator();
         harrier_record_crashes();
         harrier_serve(0);
         harrier_detach();

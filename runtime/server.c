@@ -11,11 +11,14 @@
 
 #include "runtime/runtime.h"
 
+#pragma weak _Fork
+
 const struct orders *harrier_orders;
 struct results *harrier_results;
 
 static volatile pid_t worker;
-static struct sigaction programs_kill_action, programs_child_action;
+static uint64_t programs_kill_action[4]; /* as the kernel has it */
+static struct sigaction programs_child_action;
 
 bool harrier_attach(void) {
     static char *rest;
@@ -66,7 +69,7 @@ void harrier_next_run(void) {
     work_until_run();
 }
 
-void harrier_detach(void) { close(CONTROL_FD); }
+void harrier_detach(void) { syscall(SYS_close, CONTROL_FD); }
 
 bool harrier_in_worker(void) { return worker == getpid(); }
 
@@ -77,8 +80,9 @@ static void kill_worker(int signal_number) {
 
 static void become_worker(void) {
     worker = getpid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sigaction(SIGNAL_KILL_WORKER, &programs_kill_action, NULL);
+    /* By system call: each page of libc or of a sanitizer that a worker touches is a fault. */
+    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    syscall(SYS_rt_sigaction, SIGNAL_KILL_WORKER, programs_kill_action, NULL, sizeof(uint64_t));
     if (programs_child_action.sa_handler != SIG_DFL)
         sigaction(SIGCHLD, &programs_child_action, NULL);
     while (harrier_orders->watch_signals && harrier_results->traced_worker != worker) sched_yield();
@@ -89,7 +93,8 @@ void harrier_serve(uint32_t features) {
     static const struct sigaction kill_action = {.sa_handler = kill_worker, .sa_flags = SA_RESTART};
     static const struct sigaction child_action = {.sa_handler = SIG_DFL};
     fflush(NULL);
-    sigaction(SIGNAL_KILL_WORKER, &kill_action, &programs_kill_action);
+    syscall(SYS_rt_sigaction, SIGNAL_KILL_WORKER, NULL, programs_kill_action, sizeof(uint64_t));
+    sigaction(SIGNAL_KILL_WORKER, &kill_action, NULL);
     sigaction(SIGCHLD, &child_action, &programs_child_action);
     harrier_become_reaper();
     features |= harrier_transforms() | (harrier_has_threads() ? HAS_THREADS : 0);
@@ -97,7 +102,8 @@ void harrier_serve(uint32_t features) {
         (struct message){.kind = MESSAGE_HELLO, .value = PROTOCOL_VERSION, .detail = features});
     for (;;) {
         await_orders();
-        pid_t child = fork();
+        /* Without threads there are no locks to reset, and fork() would dirty pages doing so. */
+        pid_t child = features & HAS_THREADS || !_Fork ? fork() : _Fork();
         if (child == 0) break;
         if (child < 0) {
             perror("cannot fork");

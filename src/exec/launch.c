@@ -217,9 +217,11 @@ static bool input_is_intact(const struct launch *launch) {
 bool launch_deliver(struct launch *launch, struct bytes input, harrier_error *err) {
     const char *fixed = launch->target->input_path;
     if (launch->by_path && !input_is_intact(launch) && !create_input(launch, err)) return false;
-    /* Cutting a file to nothing first would make some file systems flush it to disk. */
+    /* Cutting a file is dear, and cutting it to nothing first would make some file systems flush.
+     */
     if (lseek(launch->writer, 0, SEEK_SET) != 0 || !fd_write_all(launch->writer, input) ||
-        ftruncate(launch->writer, (off_t)input.size) != 0)
+        (lseek(launch->writer, 0, SEEK_END) != (off_t)input.size &&
+         ftruncate(launch->writer, (off_t)input.size) != 0))
         return fail_system_errno(err, "cannot write the input to %s", launch->private_input);
     if (!launch->by_path) lseek(launch->reader, 0, SEEK_SET);
     if (!fixed || links_to_private_input(fixed, launch->private_input)) return true;

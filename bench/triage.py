@@ -45,7 +45,7 @@ def make_inputs(folder: Path, count: int, crashes: int) -> Path:
 
 
 def compile_program(output: Path, compiler: str, *arguments: str | Path) -> Path:
-    subprocess.run([compiler, "-O1", "-g", "-w", *arguments, "-o", output], check=True)
+    subprocess.run([*compiler.split(), "-O1", "-g", "-w", *arguments, "-o", output], check=True)
     return output
 
 
@@ -56,10 +56,10 @@ def triage(harrier: Path, inputs: Path, target: Path) -> tuple[Cost, Path]:
 
 def speed(harrier: Path, work: Path) -> None:
     loop = compile_program(work / "loop", "gcc", "-D_GNU_SOURCE", ROOT / "bench/spawn_loop.c")
-    for name, count, compiler, flags in [("dynamic", 2000, "gcc", []),
-                                         ("clang ASan", 600, "clang", ["-fsanitize=address"]),
-                                         ("gcc ASan", 600, "gcc", ["-fsanitize=address"])]:
-        target = compile_program(work / f"{name} target", compiler, *flags, TINY)
+    for name, count, compiler in [("dynamic", 3000, "gcc"),
+                                  ("clang ASan", 1000, "clang -fsanitize=address"),
+                                  ("gcc ASan", 1000, "gcc -fsanitize=address")]:
+        target = compile_program(work / f"{name} target", compiler, TINY)
         inputs = make_inputs(work / name, count, 0)
         rounds = [(measure(loop, target, inputs).cpu, triage(harrier, inputs, target)[0].cpu)
                   for _ in range(ROUNDS)]

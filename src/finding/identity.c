@@ -143,7 +143,7 @@ void identity_of(const struct evidence *evidence, struct identity *identity) {
 void identity_free(struct identity *identity) {
     vec_free(&identity->functions);
     vec_free(&identity->context);
-    *identity = (struct identity){0};
+    memset(identity, 0, sizeof *identity);
 }
 
 static name_vec copy_names(const name_vec *names, struct arena *arena) {

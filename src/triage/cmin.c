@@ -19,7 +19,8 @@ static void take_features(const struct cmin_options *options, const struct outco
     set->members.items = mem_new(outcome->feature_count, sizeof *set->members.items);
     set->members.count = set->members.capacity = outcome->feature_count;
     for (size_t i = 0; i < outcome->feature_count; i++)
-        set->members.items[i] = outcome->features[i] / (options->edges_only ? FEATURES_PER_EDGE : 1);
+        set->members.items[i] =
+            outcome->features[i] / (options->edges_only ? FEATURES_PER_EDGE : 1);
 }
 
 static bool survey_input(struct survey *survey, struct executor *executor, size_t index,
@@ -50,7 +51,8 @@ static bool survey_inputs(void *context, unsigned job, harrier_error *err) {
         ok = fail(err, "%s reports no coverage; build it with `harrier cc` or with AFL++",
                   options->target->argv[0]);
     struct buf content = {0};
-    for (size_t index; ok && !survey->failed && (index = survey->next++) < options->inputs->files.count;)
+    for (size_t index;
+         ok && !survey->failed && (index = survey->next++) < options->inputs->files.count;)
         ok = survey_input(survey, executor, index, &content, err);
     if (!ok) survey->failed = true;
     buf_free(&content);
@@ -59,7 +61,8 @@ static bool survey_inputs(void *context, unsigned job, harrier_error *err) {
 }
 
 /* A corpus is flat. Where a name is taken, the input goes by its digest. */
-static bool keep_flat(const char *folder, const char *name, struct bytes content, harrier_error *err) {
+static bool keep_flat(const char *folder, const char *name, struct bytes content,
+                      harrier_error *err) {
     char *path = path_join(folder, path_name(name));
     bool taken = path_exists(path);
     free(path);
@@ -77,7 +80,9 @@ static bool copy_input(const struct survey *survey, size_t index, struct cmin_to
     if (!kept && !crashed && ending != RUN_HUNG) return true;
     if (!file_read(file->path, "input", INPUT_LIMIT, content, err)) return false;
     ++*(kept ? &totals->kept : crashed ? &totals->crashes : &totals->hangs);
-    if (!kept) return input_keep(crashed ? options->crashes : options->hangs, file->name, buf_bytes(content), err);
+    if (!kept)
+        return input_keep(crashed ? options->crashes : options->hangs, file->name,
+                          buf_bytes(content), err);
     totals->kept_bytes += content->size;
     return keep_flat(options->out, file->name, buf_bytes(content), err);
 }

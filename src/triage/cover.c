@@ -27,7 +27,8 @@ static size_t renumber(struct cover_set *sets, size_t count) {
     struct table numbers = {0};
     for (size_t i = 0; i < count; i++) {
         vec_each (member, &sets[i].members) {
-            if (table_get(&numbers, *member) == NONE) table_put(&numbers, *member, (uint32_t)numbers.count);
+            if (table_get(&numbers, *member) == NONE)
+                table_put(&numbers, *member, (uint32_t)numbers.count);
             *member = table_get(&numbers, *member);
         }
     }

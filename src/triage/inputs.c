@@ -62,8 +62,9 @@ static bool is_afls_readme(const char *path) {
     harrier_error ignored;
     file_read(path, "input", README_LIMIT, &text, &ignored);
     char *folder = path_folder(path);
-    bool afls = fnmatch("crashes*", path_name(folder), 0) == 0 ||
-                bytes_starts_with(buf_bytes(&text), bytes_of("Command line used to find this crash"));
+    bool afls =
+        fnmatch("crashes*", path_name(folder), 0) == 0 ||
+        bytes_starts_with(buf_bytes(&text), bytes_of("Command line used to find this crash"));
     free(folder);
     buf_free(&text);
     return afls;
@@ -108,17 +109,20 @@ static bool add_place(struct lister *lister, const char *place, const char *labe
     return ok;
 }
 
-bool inputs_list(char *const *places, const char *out, struct input_list *list, harrier_error *err) {
+bool inputs_list(char *const *places, const char *out, struct input_list *list,
+                 harrier_error *err) {
     struct lister lister = {.out = out};
     struct interner labels = {0};
     bool ok = true;
     for (char *const *place = places; ok && *place; place++)
-        ok = add_place(&lister, *place, unique_label(*place, &labels, &list->arena), !places[1], list, err);
+        ok = add_place(&lister, *place, unique_label(*place, &labels, &list->arena), !places[1],
+                       list, err);
     interner_free(&labels);
     interner_free(&lister.folders);
     vec_free(&lister.layouts);
     if (!ok || list->files.count) return ok;
-    return fail(err, "there are no inputs in %s; name a folder of files, or a fuzzer's output folder",
+    return fail(err,
+                "there are no inputs in %s; name a folder of files, or a fuzzer's output folder",
                 places[1] ? "any of the folders" : places[0]);
 }
 

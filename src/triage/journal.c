@@ -24,16 +24,19 @@ static size_t read_lines(struct journal *journal, struct buf *text, size_t at) {
 
 static bool check_format(const char *path, struct buf *text, harrier_error *err) {
     if (!bytes_starts_with(buf_bytes(text), bytes_of(HEADING)))
-        return fail(err, "%s was not written by Harrier; move it away, or name another folder", path);
+        return fail(err, "%s was not written by Harrier; move it away, or name another folder",
+                    path);
     unsigned long format = strtoul(buf_text(text) + strlen(HEADING), NULL, 10);
     return format <= JOURNAL_FORMAT ||
            fail(err, "%s has format %lu, and this Harrier reads up to %d; upgrade Harrier", path,
                 format, JOURNAL_FORMAT);
 }
 
-bool journal_open(struct journal *journal, const char *out, uint64_t fingerprint, harrier_error *err) {
+bool journal_open(struct journal *journal, const char *out, uint64_t fingerprint,
+                  harrier_error *err) {
     journal->path = path_join(out, "triaged");
-    char *heading = mem_format("%s%d target %016" PRIx64 "\n", HEADING, JOURNAL_FORMAT, fingerprint);
+    char *heading =
+        mem_format("%s%d target %016" PRIx64 "\n", HEADING, JOURNAL_FORMAT, fingerprint);
     struct buf text = {0};
     bool ok = !path_exists(journal->path) ||
               (file_read(journal->path, "journal", JOURNAL_LIMIT, &text, err) &&

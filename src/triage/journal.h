@@ -1,8 +1,8 @@
 /* OUT/triaged: which inputs have been run and how each ended, so that a triage can be resumed. */
 #pragma once
 
-#include "base/table.h"
 #include "base/error.h"
+#include "base/table.h"
 
 /* A zeroed one remembers nothing and writes nothing. It is not for two threads at once. */
 struct journal {
@@ -12,7 +12,8 @@ struct journal {
 };
 
 /* What was noted under another `fingerprint`, and so of another target, is forgotten. */
-bool journal_open(struct journal *journal, const char *out, uint64_t fingerprint, harrier_error *err);
+bool journal_open(struct journal *journal, const char *out, uint64_t fingerprint,
+                  harrier_error *err);
 void journal_close(struct journal *journal);
 
 /* What an earlier run noted for `key`, or NONE. */

@@ -27,7 +27,8 @@ def test_tmin_with_any_build(tmp_path, flags):
 
 
 def test_tmin_keeps_a_hang(tmp_path):
-    small, result = tmin(tmp_path, b"~ and more", "-t", "0.4", "--", build("harness.c", compiler="harrier"))
+    target = build("harness.c", compiler="harrier")
+    small, result = tmin(tmp_path, b"~ and more", "-t", "0.4", "--", target)
     assert (small, result["kind"]) == (b"~", "hang")
 
 
@@ -49,7 +50,8 @@ def test_tmin_keeps_the_coverage_of_an_input_that_passes(tmp_path):
 
 def test_tmin_with_nothing_to_keep(tmp_path):
     write_inputs(tmp_path, {"input": "fine"})
-    done = harrier("tmin", "-i", "input", "-o", "small", "--", build("tiny.c"), status=2, cwd=tmp_path)
+    done = harrier("tmin", "-i", "input", "-o", "small", "--", build("tiny.c"), status=2,
+                   cwd=tmp_path)
     assert b"does not crash" in done.stderr and not (tmp_path / "small").exists()
 
 
@@ -72,6 +74,6 @@ def test_cmin_keeps_the_fewest_and_sets_failures_aside(tmp_path):
 
 def test_cmin_refuses_a_plain_target_and_a_used_folder(tmp_path):
     write_inputs(tmp_path, {"in/a": "a", "used/mine": "mine"})
-    command = ("--", build("tiny.c"))
-    assert b"harrier cc" in harrier("cmin", "-i", "in", "-o", "out", *command, status=2, cwd=tmp_path).stderr
-    assert b"not empty" in harrier("cmin", "-i", "in", "-o", "used", *command, status=2, cwd=tmp_path).stderr
+    for out, remedy in ("out", b"harrier cc"), ("used", b"not empty"):
+        done = harrier("cmin", "-i", "in", "-o", out, "--", build("tiny.c"), status=2, cwd=tmp_path)
+        assert remedy in done.stderr

@@ -62,8 +62,9 @@ def in_browser(folder, markup, width):
             findingsFirst: top('#findings') < top('#coverage'),
             overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth}})">
         </iframe>""")
-    flags = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-             "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom")
+    flags = ("--headless --disable-gpu --disable-quic --no-first-run --disable-sync "
+             "--disable-background-networking --disable-component-update "
+             "--allow-file-access-from-files --dump-dom")
     done = run("chromium", *flags.split(), *(["--no-sandbox"] if os.geteuid() == 0 else []),
                f"--user-data-dir={folder}/profile", (folder / "probe.html").as_uri())
     return json.loads(Page(done.stdout.decode()).text)
@@ -98,8 +99,8 @@ def test_sarif(out, tmp_path):
     log = json.loads((tmp_path / "log").read_text())
     [scan] = log["runs"]
     assert log["version"] == "2.1.0" and scan["tool"]["driver"]["name"] == "Harrier"
-    assert sorted(result["partialFingerprints"]["harrierFinding/v1"] for result in scan["results"]) \
-        == sorted(path.name for path in (out / "findings").iterdir())
+    prints = [result["partialFingerprints"]["harrierFinding/v1"] for result in scan["results"]]
+    assert sorted(prints) == sorted(path.name for path in (out / "findings").iterdir())
     assert [result["level"] for result in scan["results"]] == ["error", "warning", "warning"]
     for result in scan["results"]:
         assert scan["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"]

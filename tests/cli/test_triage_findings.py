@@ -54,7 +54,8 @@ def test_a_finding_is_complete_and_its_command_works(thousand):
     ("harrier", "-O2")])
 def test_ids_survive_a_rebuild(tmp_path, thousand, compiler, flags):
     target = build("ten_bugs.c", "-DMOVED", *flags.split(), compiler=compiler)
-    result = triage(tmp_path, crashing_inputs(30, 1), "-j3", "--minimise-runs", "0", "--", target, "@@")
+    result = triage(tmp_path, crashing_inputs(30, 1), "-j3", "--minimise-runs", "0",
+                    "--", target, "@@")
     assert ids(result) == ids(thousand[1])
 
 
@@ -90,7 +91,8 @@ def test_the_programs_own_words_are_not_a_sanitizers(tmp_path):
 
 
 def test_a_harness_needs_no_placeholder(tmp_path):
-    result = triage(tmp_path, ["!", "Q", "Quit", "-", "a"], "--", build("harness.c", compiler="harrier"))
+    target = build("harness.c", compiler="harrier")
+    result = triage(tmp_path, ["!", "Q", "Quit", "-", "a"], "--", target)
     assert bugs(result) == [("SIGABRT", "LLVMFuzzerTestOneInput"), ("exit", "quit")]
     assert result["passed"] == 2
     run("sh", "-c", result["findings"][1]["command"], status=3)
@@ -119,7 +121,7 @@ def test_a_changed_target_has_its_findings_run_again(tmp_path):
     assert triage(tmp_path, {}, "--", program, status=0)["runs"] == 1
     assert not stored(finding)["reproduces"]
     shutil.copy(build("unruly.c", "-O1"), program)
-    assert [each["id"] for each in triage(tmp_path, {}, "--", program)["findings"]] == [finding["id"]]
+    assert ids(triage(tmp_path, {}, "--", program)) == [finding["id"]]
 
 
 def test_an_old_input_that_fails_in_a_new_way_is_a_new_finding(tmp_path):
@@ -156,7 +158,8 @@ def test_several_folders_and_an_output_among_the_inputs(tmp_path):
 def test_an_input_over_the_limit_is_named_and_the_rest_are_run(tmp_path):
     with open(write_inputs(tmp_path / "in", ["fine"]) / "huge", "wb") as huge:
         huge.truncate(65 << 20)
-    done = harrier("triage", "-i", "in", "-o", "out", "--json", "--", "true", status=2, cwd=tmp_path)
+    done = harrier("triage", "-i", "in", "-o", "out", "--json", "--", "true", status=2,
+                   cwd=tmp_path)
     assert b"huge" in done.stderr and b"64 MiB" in done.stderr
     assert json.loads(done.stdout)["passed"] == 1
 

@@ -43,7 +43,8 @@ def test_leaks_are_a_flag(tmp_path, compiler):
 
 def test_the_users_options_are_kept(tmp_path):
     environment = {**os.environ, "ASAN_OPTIONS": "poison_heap=0:log_path=/dev/null"}
-    result = triage(tmp_path, ["write", "null"], *QUICK, "--", sanitized("address"), env=environment)
+    result = triage(tmp_path, ["write", "null"], *QUICK, "--", sanitized("address"),
+                    env=environment)
     assert bugs(result) == [NULL]
 
 
@@ -53,10 +54,12 @@ def test_address_behind_a_wrapper(tmp_path):
 
 
 def test_gccs_address_sanitizer_with_a_preloaded_library(tmp_path):
-    result = triage(tmp_path, ["write", "fine"], "-d", BUILD / "lib/harrier/libharrier-nosignals.so",
+    library = BUILD / "lib/harrier/libharrier-nosignals.so"
+    result = triage(tmp_path, ["write", "fine"], "-d", library,
                     *QUICK, "--", sanitized("address", "gcc"), "@@")
     assert (result["crashes"], result["passed"]) == (1, 1)
-    assert b"heap-buffer-overflow" in run("sh", "-c", result["findings"][0]["command"], status=1).stderr
+    replayed = run("sh", "-c", result["findings"][0]["command"], status=1)
+    assert b"heap-buffer-overflow" in replayed.stderr
 
 
 @BOTH

@@ -274,8 +274,8 @@ static void a_described_finding_is_grouped_minimised_and_rechecked(void **state)
 static char *build_harness(const char *folder) {
     char *program = path_join(folder, "harness"), *build = path_folder(program_invocation_name);
     char *harrier = path_join(build, "../harrier");
-    char *argv[] = {harrier, "cc",    "-w", HARRIER_SOURCE_DIR "/tests/targets/triage/harness.c",
-                    "-o",    program, NULL};
+    char source[] = HARRIER_SOURCE_DIR "/tests/targets/triage/harness.c";
+    char *argv[] = {harrier, "cc", "-w", source, "-o", program, NULL};
     struct command_result result = {0};
     assert_done(command_run(argv, bytes_of(""), (struct deadline){0}, &result, &err));
     assert_int_equal(result.status, 0);

@@ -53,24 +53,29 @@ static char *folder_beside(const char *out, const char *suffix) {
     return path;
 }
 
-static void print_result(const struct cmin_options *cmin, const struct cmin_totals *totals, bool json) {
+static void print_result(const struct cmin_options *cmin, const struct cmin_totals *totals,
+                         bool json) {
     size_t count = cmin->inputs->files.count;
     progress_clear();
     if (totals->runs < count)
-        cli_say("interrupted; the %s inputs not yet run are all kept", figure_count(count - totals->runs).text);
+        cli_say("interrupted; the %s inputs not yet run are all kept",
+                figure_count(count - totals->runs).text);
     if (json) {
         cli_print_json(json_pack("{sIsIsIsIsIsIsI}", "inputs", (json_int_t)count, "runs",
                                  (json_int_t)totals->runs, "kept", (json_int_t)totals->kept,
                                  "kept_bytes", (json_int_t)totals->kept_bytes, "features",
-                                 (json_int_t)totals->features, "crashes", (json_int_t)totals->crashes,
-                                 "hangs", (json_int_t)totals->hangs));
+                                 (json_int_t)totals->features, "crashes",
+                                 (json_int_t)totals->crashes, "hangs", (json_int_t)totals->hangs));
         return;
     }
-    cli_print("Kept %s of %s inputs (%s bytes) in %s, with all %s %s.\n", figure_count(totals->kept).text,
-              figure_count(count).text, figure_count(totals->kept_bytes).text, cmin->out,
-              figure_count(totals->features).text, cmin->edges_only ? "edges" : "coverage features");
-    if (totals->crashes) cli_print("%s crashed: see %s\n", figure_count(totals->crashes).text, cmin->crashes);
-    if (totals->hangs) cli_print("%s hung: see %s\n", figure_count(totals->hangs).text, cmin->hangs);
+    cli_print("Kept %s of %s inputs (%s bytes) in %s, with all %s %s.\n",
+              figure_count(totals->kept).text, figure_count(count).text,
+              figure_count(totals->kept_bytes).text, cmin->out, figure_count(totals->features).text,
+              cmin->edges_only ? "edges" : "coverage features");
+    if (totals->crashes)
+        cli_print("%s crashed: see %s\n", figure_count(totals->crashes).text, cmin->crashes);
+    if (totals->hangs)
+        cli_print("%s hung: see %s\n", figure_count(totals->hangs).text, cmin->hangs);
 }
 
 static int run(struct cli_call *call) {
@@ -81,7 +86,8 @@ static int run(struct cli_call *call) {
     bool ok = cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &target, err) &&
               inputs_list(settings->inputs.items, settings->out, &inputs, err) &&
               make_empty_folder(settings->out, err);
-    char *crashes = folder_beside(settings->out, "crashes"), *hangs = folder_beside(settings->out, "hangs");
+    char *crashes = folder_beside(settings->out, "crashes"),
+         *hangs = folder_beside(settings->out, "hangs");
     struct cmin_options cmin = {.inputs = &inputs,
                                 .out = settings->out,
                                 .crashes = crashes,

@@ -54,7 +54,8 @@ static void print_result(const struct settings *settings, size_t before, size_t 
     }
     struct buf kept = {0};
     if (result->record) record_add_title(result->record, &kept);
-    cli_print("%s bytes to %s, with the same %s.\n", figure_count(before).text, figure_count(after).text,
+    cli_print("%s bytes to %s, with the same %s.\n", figure_count(before).text,
+              figure_count(after).text,
               result->record ? buf_text(&kept) : "coverage (the input does not crash)");
     buf_free(&kept);
 }
@@ -86,7 +87,8 @@ static int run(struct cli_call *call) {
                                 .context = &before};
     if (grammar) tmin.shrinker = tree_shrinker(grammar);
     struct tmin_result result = {0};
-    ok = ok && tmin_run(&tmin, &input, &result, err) && file_write(settings->output, buf_bytes(&input), err);
+    ok = ok && tmin_run(&tmin, &input, &result, err) &&
+         file_write(settings->output, buf_bytes(&input), err);
     if (ok) print_result(settings, before, input.size, &result);
     json_decref(result.record);
     buf_free(&input);

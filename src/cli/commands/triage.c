@@ -69,7 +69,8 @@ static void add_counts(const struct triage_totals *totals, struct buf *out) {
 }
 
 static void add_row(const char *label, char *const *words, struct buf *out) {
-    buf_printf(out, "  %s%-9s%s", cli_style(stderr, STYLE_DIM), label, cli_style(stderr, STYLE_PLAIN));
+    buf_printf(out, "  %s%-9s%s", cli_style(stderr, STYLE_DIM), label,
+               cli_style(stderr, STYLE_PLAIN));
     for (; words && *words; words++) {
         text_add_line(out, bytes_of(*words));
         buf_add_byte(out, words[1] ? ' ' : '\n');
@@ -79,7 +80,8 @@ static void add_row(const char *label, char *const *words, struct buf *out) {
 static void add_screen(const struct session *session, const struct triage_totals *totals,
                        const char *pace, struct buf *out) {
     size_t count = session->inputs.files.count, found = findings_count(session->store);
-    buf_printf(out, "%sHarrier triage%s\n", cli_style(stderr, STYLE_BOLD), cli_style(stderr, STYLE_PLAIN));
+    buf_printf(out, "%sHarrier triage%s\n", cli_style(stderr, STYLE_BOLD),
+               cli_style(stderr, STYLE_PLAIN));
     add_row("target", session->target.argv, out);
     add_row("inputs", session->settings->inputs.items, out);
     add_row("output", (char *[]){(char *)session->settings->out, NULL}, out);
@@ -132,7 +134,8 @@ static bool open_output(struct session *session, char *const *argv, harrier_erro
     if (!settings->flat) {
         if (!(session->record = run_record_open(settings->out, argv, 0, err))) return false;
     } else {
-        if (!folder_make(settings->out, err) || (session->lock = folder_lock(settings->out, err)) < 0 ||
+        if (!folder_make(settings->out, err) ||
+            (session->lock = folder_lock(settings->out, err)) < 0 ||
             !(session->scratch = folder_make_temporary(err)))
             return false;
         warden_watch_folder(session->scratch);
@@ -162,7 +165,8 @@ static bool save_run(const struct session *session, harrier_error *err) {
     totals.crashes = now->results[TRIAGE_CRASHED];
     totals.hangs = now->results[TRIAGE_HUNG];
     totals.seconds += clock_now() - session->started;
-    return run_record_save(session->record, &totals, err) && report_write(session->settings->out, err);
+    return run_record_save(session->record, &totals, err) &&
+           report_write(session->settings->out, err);
 }
 
 static bool triage_all(struct session *session, harrier_error *err) {
@@ -180,15 +184,16 @@ static bool triage_all(struct session *session, harrier_error *err) {
     if (!triage_run(&triage, &session->totals, err)) return false;
     if (settings->flat) return true;
     if (settings->minimise_runs && findings_count(session->store)) {
-        if (progress_is_live()) progress_show("Minimising the findings; Ctrl-C keeps them as they are.\n");
+        if (progress_is_live())
+            progress_show("Minimising the findings; Ctrl-C keeps them as they are.\n");
         if (!findings_minimise(session->store, jobs, err)) return false;
     }
     return save_run(session, err);
 }
 
 static void print_json(const struct session *session) {
-    static const char *const keys[TRIAGE_RESULTS] = {"passed", "crashes", "hangs",
-                                                     "out_of_memory", "killed", "unreadable"};
+    static const char *const keys[TRIAGE_RESULTS] = {"passed",        "crashes", "hangs",
+                                                     "out_of_memory", "killed",  "unreadable"};
     const struct triage_totals *totals = &session->totals;
     json_t *findings = cli_findings_json(session->store), *finding;
     size_t index;
@@ -196,8 +201,8 @@ static void print_json(const struct session *session) {
         json_object_del(finding, "folder");
         json_object_del(finding, "command");
     }
-    json_t *result = json_pack("{sIsIsI}", "inputs", (json_int_t)session->inputs.files.count, "done",
-                               (json_int_t)totals->done, "runs", (json_int_t)totals->runs);
+    json_t *result = json_pack("{sIsIsI}", "inputs", (json_int_t)session->inputs.files.count,
+                               "done", (json_int_t)totals->done, "runs", (json_int_t)totals->runs);
     for (int i = 0; i < TRIAGE_RESULTS; i++)
         json_object_set_new(result, keys[i], json_integer((json_int_t)totals->results[i]));
     json_object_set_new(result, "seconds", json_real(clock_now() - session->started));
@@ -220,7 +225,8 @@ static void print_summary(const struct session *session) {
     buf_free(&line);
     cli_print_findings(session->store);
     char *page = path_join(session->settings->out, "report.html");
-    if (!session->settings->flat) cli_print("%sReport: %s\n", findings_count(session->store) ? "\n" : "", page);
+    if (!session->settings->flat)
+        cli_print("%sReport: %s\n", findings_count(session->store) ? "\n" : "", page);
     free(page);
 }
 
@@ -243,12 +249,14 @@ static int conclude(struct session *session) {
 static int run(struct cli_call *call) {
     const struct settings *settings = call->settings;
     harrier_error *err = &call->error, ignored;
-    struct session session = {.settings = settings, .deadline = cli_deadline(0), .started = clock_now()};
-    bool ok = cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &session.target, err) &&
-              cli_grammar(&settings->grammar, &session.grammar, err) &&
-              inputs_list(settings->inputs.items, settings->out, &session.inputs, err) &&
-              triage_check_target(&session.target, err) && open_output(&session, call->argv, err) &&
-              triage_all(&session, err);
+    struct session session = {
+        .settings = settings, .deadline = cli_deadline(0), .started = clock_now()};
+    bool ok =
+        cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &session.target, err) &&
+        cli_grammar(&settings->grammar, &session.grammar, err) &&
+        inputs_list(settings->inputs.items, settings->out, &session.inputs, err) &&
+        triage_check_target(&session.target, err) && open_output(&session, call->argv, err) &&
+        triage_all(&session, err);
     int status = ok ? conclude(&session) : cli_failed(err);
     findings_close(session.store, &ignored); /* Any counts were saved, or that has been said. */
     remove_scratch(&session);

@@ -6,7 +6,7 @@ namespace shapes {
 
 template <class Item> struct Box {
     Item *item = nullptr;
-    Item operator()(int scale) const { return *item * scale; }
+    Item operator()(int scale) const { return *item * scale; } // NOLINT
 };
 
 namespace {

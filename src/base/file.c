@@ -134,6 +134,15 @@ const char *path_extension(const char *path) {
     return dot ? dot : path + strlen(path);
 }
 
+bool path_leads_outside(const char *name) {
+    if (name[0] == '/') return true;
+    for (size_t length; *name; name += length + (name[length] == '/')) {
+        length = strcspn(name, "/");
+        if (bytes_equal(bytes_at(name, length), bytes_of(".."))) return true;
+    }
+    return false;
+}
+
 char *path_absolute(const char *path) {
     char here[PATH_MAX];
     if (path[0] == '/' || !getcwd(here, sizeof here)) return mem_string(path);

@@ -24,6 +24,8 @@ NEVER_NULL char *path_folder(const char *path);
 /* These two point into `path`. The extension includes its dot, and is "" if there is none. */
 const char *path_name(const char *path);
 const char *path_extension(const char *path);
+/* Whether it is absolute, or has a ".." in it. */
+bool path_leads_outside(const char *name);
 /* Relative to the current folder; the file need not exist. */
 NEVER_NULL char *path_absolute(const char *path);
 

@@ -62,20 +62,25 @@ static bool check_format(const json_t *root, const char *path, int newest, harri
     return true;
 }
 
-json_t *json_read_stored(const char *path, int newest_format, harrier_error *err) {
-    struct buf text = {0};
-    json_t *root = NULL;
-    if (file_read(path, "file", STORED_JSON_LIMIT, &text, err)) {
-        json_error_t problem;
-        root = json_loadb(buf_text(&text), text.size, JSON_ALLOW_NUL, &problem);
-        if (!root)
-            error_set(err, HARRIER_BAD_INPUT, "%s:%d:%d: the file is damaged: %s", path,
-                      problem.line, problem.column, problem.text);
-    }
-    buf_free(&text);
-    if (!root || check_format(root, path, newest_format, err)) return root;
+json_t *json_parse_stored(const char *name, struct bytes text, int newest_format,
+                          harrier_error *err) {
+    json_error_t problem;
+    json_t *root =
+        json_loadb(text.size ? (const char *)text.data : "", text.size, JSON_ALLOW_NUL, &problem);
+    if (!root)
+        error_set(err, HARRIER_BAD_INPUT, "%s:%d:%d: the file is damaged: %s", name, problem.line,
+                  problem.column, problem.text);
+    if (!root || check_format(root, name, newest_format, err)) return root;
     json_decref(root);
     return NULL;
+}
+
+json_t *json_read_stored(const char *path, int newest_format, harrier_error *err) {
+    struct buf text = {0};
+    bool read = file_read(path, "file", STORED_JSON_LIMIT, &text, err);
+    json_t *root = read ? json_parse_stored(path, buf_bytes(&text), newest_format, err) : NULL;
+    buf_free(&text);
+    return root;
 }
 
 bool json_write_file(const char *path, const json_t *value, harrier_error *err) {

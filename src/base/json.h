@@ -17,5 +17,8 @@ json_t *json_decimal(uint64_t value);
 
 /* Reads a stored object, and refuses one whose "format" is missing or above `newest_format`. */
 json_t *json_read_stored(const char *path, int newest_format, harrier_error *err);
+/* The same from memory; `name` is for errors. */
+json_t *json_parse_stored(const char *name, struct bytes text, int newest_format,
+                          harrier_error *err);
 /* Indented, and whole or not at all. */
 bool json_write_file(const char *path, const json_t *value, harrier_error *err);

@@ -95,6 +95,14 @@ void text_add_shell_word(struct buf *out, const char *word) {
     buf_add_byte(out, '\'');
 }
 
+bool text_add_replacing(struct buf *out, const char *text, const char *mark, const char *with) {
+    const char *rest = text;
+    for (const char *found; (found = strstr(rest, mark)); rest = found + strlen(mark))
+        buf_printf(out, "%.*s%s", (int)(found - rest), rest, with);
+    buf_add_text(out, rest);
+    return rest != text;
+}
+
 enum { LONGEST_NAME = 128 };
 
 /* Levenshtein's distance, blind to case. */

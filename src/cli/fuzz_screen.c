@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cli/finding_output.h"
 #include "cli/output.h"
 
 enum { BAR_CELLS = 24, SHOWN_FINDINGS = 8, SHOWN_INPUT_BYTES = 40 };
@@ -79,9 +80,7 @@ static void add_grammar(struct buf *out, const struct fuzz_status *status) {
 }
 
 static void add_finding(struct buf *out, const struct finding_summary *finding) {
-    text_add_line(out, bytes_of(finding->kind));
-    if (*finding->function) buf_add_text(out, " in ");
-    text_add_line(out, bytes_of(finding->function));
+    cli_add_finding_line(out, finding);
     buf_add_text(out, ": ");
     text_add_quoted(out, finding->minimised, SHOWN_INPUT_BYTES);
 }
@@ -150,6 +149,6 @@ void fuzz_screen_announce(void *context, const struct finding_summary *finding) 
     if (progress_is_live()) return;
     struct buf line = {0};
     add_finding(&line, finding);
-    cli_say("found %s, %s", finding->id, buf_text(&line));
+    cli_say("found %s  %s", finding->id, buf_text(&line));
     buf_free(&line);
 }

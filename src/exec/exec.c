@@ -41,7 +41,7 @@ static bool start(struct executor *executor, harrier_error *err) {
         .sanitized = traits->sanitized && !executor->options.twin,
         .leak_checker = traits->leak_checker && !executor->options.twin,
     };
-    if (traits->afl && !traits->runtime && !executor->options.spawn_only) {
+    if (traits->afl && !traits->runtime && !executor->options.afresh) {
         if (afl_open(executor, err)) return true;
         notice(executor->target->notices, "%s; it will run without coverage", err->message);
         capture_clear(&executor->capture);

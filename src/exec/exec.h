@@ -43,9 +43,9 @@ struct exec_request {
 
 struct exec_options {
     bool isolate;       /* a process for each input, even for a harness */
+    bool afresh;        /* start the program anew for each input, and at random addresses */
     bool twin;          /* run the traced twin; see exec/twin.h */
     bool watch_signals; /* see faults that are handled, or are a descendant's (not with leaks) */
-    bool spawn_only;    /* execute the program afresh for each input */
     struct deadline deadline; /* when due, runs end at once as RUN_SKIPPED */
 };
 

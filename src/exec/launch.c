@@ -106,13 +106,10 @@ static void build_arguments(struct launch *launch) {
     launch->by_path = launch->target->input_path;
     for (char *const *word = launch->target->argv; *word; word++) {
         struct buf built = {0};
-        const char *rest = *word;
-        for (const char *mark; word != launch->target->argv && (mark = strstr(rest, "@@"));
-             rest = mark + 2) {
-            buf_printf(&built, "%.*s%s", (int)(mark - rest), rest, launch_input_path(launch));
-            launch->by_path = true;
-        }
-        buf_add_text(&built, rest);
+        if (word == launch->target->argv)
+            buf_add_text(&built, *word);
+        else
+            launch->by_path |= text_add_replacing(&built, *word, "@@", launch_input_path(launch));
         vec_push(&launch->argv, buf_text(&built));
     }
     if (launch->traits.afl_harness && launch->argv.count == 1) {

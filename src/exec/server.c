@@ -311,7 +311,7 @@ static void close_server(struct executor *executor) { server_free(executor->stat
 
 static enum server_form best_form(const struct executor *executor) {
     const struct program_traits *traits = launch_traits(executor->launch);
-    if (executor->options.spawn_only) return FORM_SPAWNER;
+    if (executor->options.afresh) return FORM_SPAWNER;
     if (traits->runtime) return FORM_RUNTIME;
     return traits->dynamic ? FORM_PRELOAD : FORM_SPAWNER;
 }

@@ -41,6 +41,7 @@ void server_free(struct server *server) {
 
 static pid_t start_plan(struct executor *executor, struct process_plan plan, int socket,
                         harrier_error *err) {
+    plan.fixed_addresses = !executor->options.afresh;
     plan.output_fd = executor->capture.output;
     plan.error_fd = executor->capture.errors;
     plan.passed[0].from = socket;

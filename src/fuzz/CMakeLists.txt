@@ -1,1 +1,1 @@
-harrier_module(fuzz harrier_exec harrier_finding harrier_syntax harrier_mine harrier_report harrier_sync)
+harrier_module(fuzz harrier_exec harrier_finding harrier_syntax harrier_golden harrier_mine harrier_report harrier_sync)

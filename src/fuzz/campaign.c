@@ -49,6 +49,15 @@ static bool start_target(struct campaign *campaign, harrier_error *err) {
     return true;
 }
 
+bool campaign_open_rivalry(struct campaign *campaign, struct rivalry **rivalry,
+                           harrier_error *err) {
+    const struct fuzz_options *options = &campaign->options;
+    *rivalry = options->against ? rivalry_open(options->target, options->against,
+                                               options->comparison, options->deadline, err)
+                                : NULL;
+    return *rivalry || !options->against;
+}
+
 static bool read_inputs(struct campaign *campaign, harrier_error *err) {
     const struct fuzz_options *options = &campaign->options;
     for (char *const *path = options->dictionaries; path && *path; path++)
@@ -98,6 +107,7 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
     struct store_options store = {
         .out = options->out, .target = &campaign->confirming, .deadline = options->deadline};
     store.shrinker = (struct shrinker){shrink_by_grammar, campaign};
+    if (campaign->first_rivalry) store.recheck = rivalry_recheck(campaign->first_rivalry);
     if (options->learn && !learning_resume(campaign, err)) return false;
     campaign->findings = findings_open(&store, err);
     return campaign->findings && choose_max_length(campaign, err) && open_sync(campaign, err);
@@ -111,6 +121,7 @@ static bool add_first_parent(struct campaign *campaign, harrier_error *err) {
 
 static void release(struct campaign *campaign) {
     exec_close(campaign->first_executor);
+    rivalry_close(campaign->first_rivalry);
     corpus_close(campaign->corpus);
     if (campaign->record) run_record_close(campaign->record);
     learning_free(&campaign->learning);
@@ -123,8 +134,9 @@ struct campaign *campaign_open(const struct fuzz_options *options, harrier_error
     struct campaign *campaign = mem_new(1, sizeof *campaign);
     campaign->options = *options;
     campaign->started = clock_now();
-    if (read_inputs(campaign, err) && start_target(campaign, err) && open_output(campaign, err) &&
-        add_first_parent(campaign, err))
+    if (read_inputs(campaign, err) && start_target(campaign, err) &&
+        campaign_open_rivalry(campaign, &campaign->first_rivalry, err) &&
+        open_output(campaign, err) && add_first_parent(campaign, err))
         return campaign;
     harrier_error later;
     if (campaign->findings) findings_close(campaign->findings, &later);

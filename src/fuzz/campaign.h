@@ -4,12 +4,14 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/learning.h"
 #include "fuzz/seeds.h"
+#include "golden/rival.h"
 
 struct campaign {
     struct fuzz_options options;
     struct target confirming; /* the target as findings are confirmed: with the leak check */
     struct executor *first_executor;
-    struct target first_target; /* which that borrows */
+    struct target first_target;    /* which that borrows */
+    struct rivalry *first_rivalry; /* NULL without a second implementation */
     bool blind;
     size_t max_length;
     struct interner given_words;
@@ -33,6 +35,9 @@ static inline const harrier_grammar *campaign_grammar(const struct campaign *cam
     const struct lesson *lesson = campaign->learning.newest;
     return lesson ? lesson->grammar : campaign->options.grammar;
 }
+
+/* Sets `rivalry` to NULL if there is no second implementation. */
+bool campaign_open_rivalry(struct campaign *campaign, struct rivalry **rivalry, harrier_error *err);
 
 /* For executors: due when the campaign is to end, for whatever reason. */
 static inline struct deadline campaign_deadline(const struct campaign *campaign) {

@@ -31,9 +31,25 @@ static void shorten_time_limit(struct worker *worker) {
     if (patience < worker->target->timeout) worker->target->timeout = patience;
 }
 
+static void announce(struct campaign *campaign, const struct finding_summary *summary) {
+    const struct fuzz_options *options = &campaign->options;
+    if (options->on_finding) options->on_finding(options->context, summary);
+    if (++campaign->new_findings == options->findings) campaign->stopping = true;
+}
+
+bool failures_check_rival(struct worker *worker, struct bytes input) {
+    enum verdict verdict = FINDING_NONE;
+    struct finding_summary summary;
+    if (worker->rivalry && !worker->campaign->stopping &&
+        !rivalry_examine(worker->rivalry, input, worker->campaign->findings, &verdict, &summary,
+                         worker->err))
+        return false;
+    if (verdict == FINDING_NEW) announce(worker->campaign, &summary);
+    return true;
+}
+
 bool failures_report(struct worker *worker, const struct suspect *suspect) {
     struct campaign *campaign = worker->campaign;
-    const struct fuzz_options *options = &campaign->options;
     enum verdict verdict;
     struct finding_summary summary;
     if (!findings_examine(campaign->findings, suspect, &verdict, &summary, worker->err))
@@ -42,9 +58,7 @@ bool failures_report(struct worker *worker, const struct suspect *suspect) {
     enum ending ending = suspect->outcome->ending;
     ++*(ending == RUN_HUNG ? &campaign->hangs : &campaign->crashes);
     if (ending == RUN_HUNG || ending == RUN_OUT_OF_MEMORY) shorten_time_limit(worker);
-    if (verdict != FINDING_NEW) return true;
-    if (options->on_finding) options->on_finding(options->context, &summary);
-    if (++campaign->new_findings == options->findings) campaign->stopping = true;
+    if (verdict == FINDING_NEW) announce(campaign, &summary);
     return true;
 }
 

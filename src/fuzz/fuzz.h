@@ -4,6 +4,7 @@
 #include "finding/store.h"
 #include "fuzz/corpus.h"
 #include "fuzz/mutator.h"
+#include "golden/difference.h"
 #include "sync/sync.h"
 
 struct campaign;
@@ -30,7 +31,9 @@ struct fuzz_options {
     char *const *seeds;             /* files and folders; NULL, or ending in NULL */
     char *const *dictionaries;      /* likewise */
     const struct sync_place *sync;  /* may be NULL */
-    bool learn;                     /* a grammar; not with one given */
+    const char *against;            /* a second implementation, for the shell; may be NULL */
+    enum comparison comparison;
+    bool learn; /* a grammar; not with one given */
     uint64_t seed;
     unsigned jobs;
     size_t max_length; /* 0 for the usual, or the largest seed's if that is more */

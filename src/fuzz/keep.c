@@ -131,6 +131,7 @@ static bool trim_candidate(struct worker *worker, struct candidate *candidate) {
 static bool keep(struct worker *worker, struct candidate candidate) {
     struct campaign *campaign = worker->campaign;
     struct entry *entry = &candidate.entry;
+    struct bytes untrimmed = entry->text;
     /* An earlier candidate, or another job, may have got there first. */
     worker_catch_up(worker);
     entry->feature_count = (uint32_t)exec_list_unseen(
@@ -145,6 +146,9 @@ static bool keep(struct worker *worker, struct candidate candidate) {
         sync_offer(campaign->sync, digest_of(kept->text));
     campaign->kept_by[lineage_family(candidate.lineage)]++;
     mutator_reward(&worker->mutator, candidate.lineage, kept);
+    /* Trimming knows nothing of the other implementation, and may have cut what troubles it. */
+    if (!failures_check_rival(worker, kept->text)) return false;
+    if (untrimmed.size > kept->text.size && !failures_check_rival(worker, untrimmed)) return false;
     return !candidate.unbalanced || failures_check_leak(worker, kept->text);
 }
 

@@ -39,8 +39,21 @@ void worker_catch_up(struct worker *worker) {
     }
 }
 
+/* An edge is often first reached by an input that both reject, so kept inputs alone would miss
+ * much. */
+static bool sample_for_rival(struct worker *worker) {
+    size_t count = worker->rivalry ? worker->batch.count : 0,
+           first = count ? rng_below(&worker->mutator.rng, count) : 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = (first + i) % count;
+        if (worker->outcomes[index].ending == RUN_ACCEPTED)
+            return failures_check_rival(worker, worker->inputs[index]);
+    }
+    return true;
+}
+
 static bool run_and_keep(struct worker *worker, struct trial trial) {
-    bool ok = trial_run(worker, trial) && keep_candidates(worker);
+    bool ok = trial_run(worker, trial) && sample_for_rival(worker) && keep_candidates(worker);
     batch_clear(&worker->batch);
     return ok;
 }
@@ -232,7 +245,9 @@ static bool open_executor(struct worker *worker) {
     if (worker->number == 0) {
         worker->target = &campaign->first_target;
         worker->executor = campaign->first_executor;
+        worker->rivalry = campaign->first_rivalry;
         campaign->first_executor = NULL;
+        campaign->first_rivalry = NULL;
         return true;
     }
     worker->own_target = *campaign->options.target;
@@ -240,7 +255,7 @@ static bool open_executor(struct worker *worker) {
     worker->executor =
         exec_open(worker->target, (struct exec_options){.deadline = campaign_deadline(campaign)},
                   worker->err);
-    return worker->executor;
+    return worker->executor && campaign_open_rivalry(campaign, &worker->rivalry, worker->err);
 }
 
 static void prepare_mutator(struct worker *worker) {
@@ -273,6 +288,7 @@ bool worker_work(struct campaign *campaign, unsigned number, harrier_error *err)
     }
     exec_close(worker->executor);
     exec_close(worker->twin);
+    rivalry_close(worker->rivalry);
     failures_free(&worker->failures);
     compares_free(&worker->compares);
     mutator_free(&worker->mutator);

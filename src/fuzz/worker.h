@@ -32,6 +32,7 @@ struct worker {
     unsigned number;
     struct target *target, own_target, twin_target;
     struct executor *executor, *twin;
+    struct rivalry *rivalry;
     struct mutator mutator;
     struct compares compares;
     struct failures failures;
@@ -70,6 +71,8 @@ bool failures_examine(struct worker *worker, size_t count, double seconds);
 /* Does the slower checks that failures_examine put off, since they need the batch. */
 bool failures_follow_up(struct worker *worker);
 bool failures_report(struct worker *worker, const struct suspect *suspect);
+/* Runs the input through the second implementation too, if there is one. */
+bool failures_check_rival(struct worker *worker, struct bytes input);
 bool failures_check_leak(struct worker *worker, struct bytes input);
 void failures_free(struct failures *failures);
 

@@ -10,7 +10,7 @@
 /* Each test runs its inputs as shell scripts, once through each form of the fork server. */
 static struct executor *open_shell(void **state, struct target *target) {
     static char *argv[] = {"/bin/sh", "@@", NULL};
-    struct exec_options options = {.spawn_only = *state != NULL, .watch_signals = true};
+    struct exec_options options = {.afresh = *state != NULL, .watch_signals = true};
     harrier_error err;
     if (!target->argv) target->argv = argv;
     struct executor *executor = exec_open(target, options, &err);

@@ -16,7 +16,7 @@ struct settings {
     struct grammar_settings grammar;
     struct target_settings target;
     struct words seeds, dictionaries;
-    const char *out, *sync;
+    const char *out, *sync, *against, *compare;
     double time;
     uint64_t runs, findings, max_length, seed, jobs;
     bool no_learning, json;
@@ -39,6 +39,10 @@ static const struct cli_option options[] = {
     {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .least = 1,
      .most = INPUT_LIMIT,
      .help = "Make no longer input (default: 4096, or the largest seed up to 1 MiB)"},
+    {"against", .value = "CMD", .type = OPTION_TEXT, FIELD(against),
+     .help = "Run kept inputs through this second implementation too; a disagreement is a finding"},
+    {"compare", .value = "LEVEL", .type = OPTION_TEXT, FIELD(compare), .choices = COMPARISON_NAMES,
+     .initial = "bytes", .help = "With --against, what must be the same"},
     {"no-learning", .type = OPTION_FLAG, FIELD(no_learning),
      .help = "Without -g, do not learn a grammar"},
     {"sync", .value = "DIR", .type = OPTION_TEXT, FIELD(sync),
@@ -114,6 +118,8 @@ static int run(struct cli_call *call) {
         .seeds = settings->seeds.items,
         .dictionaries = settings->dictionaries.items,
         .sync = settings->sync ? &place : NULL,
+        .against = settings->against,
+        .comparison = comparison_named(settings->compare),
         .learn = !grammar && !settings->no_learning,
         .seed = settings->seed,
         .jobs = cli_target_jobs(&target, settings->jobs ? settings->jobs : 1),

@@ -211,6 +211,8 @@ static bool run_job(void *context, unsigned job, harrier_error *err) {
 }
 
 bool campaign_run(struct campaign *campaign, harrier_error *err) {
+    /* An earlier campaign may have ended before it could. */
+    if (!findings_minimise(campaign->findings, campaign->options.jobs, err)) return false;
     campaign->working = 1; /* The others count themselves in, since a thread may fail to start. */
     return parallel_run(campaign->options.jobs + 1, run_job, campaign, err);
 }

@@ -81,7 +81,7 @@ static void add_grammar(struct buf *out, const struct fuzz_status *status) {
 
 static void add_finding(struct buf *out, const struct finding_summary *finding) {
     cli_add_finding_line(out, finding);
-    buf_add_text(out, ": ");
+    buf_add_text(out, "  ");
     text_add_quoted(out, finding->minimised, SHOWN_INPUT_BYTES);
 }
 

@@ -136,7 +136,7 @@ def test_the_live_screen(fuzz_target, tmp_path):
     os.close(follower)
     shown = b""
     try:
-        while b'): "null"' not in shown:
+        while b')  "null"' not in shown:
             shown += os.read(leader, 1 << 16)
     finally:
         campaign.kill()

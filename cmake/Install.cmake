@@ -38,7 +38,9 @@ add_custom_command(OUTPUT ${share}/man/man1/harrier.1
   COMMAND harrier write-manual ${share}
   COMMAND ${PYTHON} ${to_man} ${docs}/c-api.md ${share}/man/man3/libharrier.3
           "Harrier's grammars from C"
-  DEPENDS harrier ${to_man} ${docs}/c-api.md VERBATIM)
+  COMMAND ${PYTHON} ${to_man} ${docs}/grammars.md ${share}/man/man5/harrier-grammar.5
+          "The grammar files that Harrier reads"
+  DEPENDS harrier ${to_man} ${docs}/c-api.md ${docs}/grammars.md VERBATIM)
 add_custom_target(manual ALL DEPENDS ${share}/man/man1/harrier.1)
 
 # Everything finds the rest relative to itself, so the prefix may be chosen when installing.
@@ -76,6 +78,9 @@ install(TARGETS harrier-spawner RUNTIME DESTINATION lib/harrier)
 install(TARGETS libharrier-static ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/harrier DESTINATION include)
 install(DIRECTORY ${share}/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR})
+# Under /usr, Debian's zsh looks only here.
+install(FILES ${share}/zsh/site-functions/_harrier
+        DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/zsh/vendor-completions)
 set(documentation ${CMAKE_INSTALL_DATAROOTDIR}/doc/harrier)
 install(DIRECTORY docs DESTINATION ${documentation})
 install(FILES README.md DESTINATION ${documentation} OPTIONAL)

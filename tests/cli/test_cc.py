@@ -143,8 +143,8 @@ def test_library_opened_later_finds_its_hooks(each):
 
 
 def test_code_that_links_only_when_optimised(each):
-    each.write({"parser.c": PARSER.replace("return size == 3", "return is(fabs(size + .0), 3)").replace(
-        "int parse(const uint8_t *data, size_t size);", """
+    parser = PARSER.replace("return size == 3", "return is(fabs(size + .0), 3)")
+    each.write({"parser.c": parser.replace("int parse(const uint8_t *data, size_t size);", """
         #include <math.h>
         inline int is(size_t a, size_t b) { return a == b; }
         static int never(void) { return 0; }

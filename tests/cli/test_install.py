@@ -97,7 +97,7 @@ def test_each_header_stands_alone_in_c_and_cxx(prefix):
 
 def test_man_pages_have_every_option_and_no_warnings(prefix):
     pages = {path.name: path for path in prefix.glob("share/man/man*/*")}
-    assert {"harrier.1", "harrier-fuzz.1", "libharrier.3"} <= set(pages)
+    assert {"harrier.1", "harrier-fuzz.1", "harrier-grammar.5", "libharrier.3"} <= set(pages)
     assert run("groff", "-man", "-ww", "-z", "-Tutf8", *pages.values()).stderr == b""
     for command in commands():
         page = pages[f"harrier-{command.replace(' ', '-')}.1"].read_text().replace("\\-", "-")

@@ -22,6 +22,9 @@ static const double ALL_BUT_JUDGING = 0.96, FOR_LEXICON = 0.2, FOR_SEARCH = 0.55
                     FOR_REFINING = 0.7, FOR_VERDICTS = 0.9;
 /* Below this precision the traces have probably shown no structure. */
 static const double TRUSTED_PRECISION = 0.95;
+/* Verdicts alone do no better on a language this large. Groups and repetitions count. */
+enum { RICH_RULES = 120 };
+static const double RICH_PRECISION = 0.3;
 /* Rules with the parser's own names are worth a little. */
 static const double CLEARLY_BETTER = 1.03;
 
@@ -252,7 +255,8 @@ static void second_opinion(struct mining *mining) {
     vec_each (sample, &mining->samples.strings) intern(&valid, *sample);
     double recall = valid.strings.count ? recall_on(mined->grammar, &valid) : 1;
     double precision = try_grammar(mining, mined->grammar, &valid);
-    if (precision * recall < TRUSTED_PRECISION && !subject_spent(mining->subject)) {
+    bool is_rich = mined->grammar->rules.count > RICH_RULES && precision * recall > RICH_PRECISION;
+ if (precision * recall < TRUSTED_PRECISION && !is_rich && !subject_spent(mining->subject)) {
         notice(mining->request->notices, "the traces show too little; trying verdicts alone");
         harrier_grammar *other = learn_from_verdicts(mining, &(harrier_error){0});
         double other_precision = other ? try_grammar(mining, other, &valid) : 0;

@@ -1,0 +1,146 @@
+"""harrier mine on C parsers that it traces."""
+import json
+import os
+import re
+
+import pytest
+from support import TARGETS, harrier, harrier_json
+
+SOURCES = TARGETS / "mine"
+BUDGET = ("--time", "0", "--runs", "40000", "--seed", "1")
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parsers")
+
+    def make(name, *flags, compiler="clang"):
+        program = folder / "-".join([name, compiler, *flags])
+        if not program.exists():
+            harrier("cc", *flags, SOURCES / f"{name}.c", "-o", program,
+                    env={**os.environ, "HARRIER_CC": compiler})
+        return program
+
+    return make
+
+
+def score(grammar, name, target, folder):
+    """Recall is on inputs from the grammar that is kept beside the parser."""
+    valid = folder / "valid"
+    harrier("gen", "-g", SOURCES / f"{name}.bnf", "-n", 150, "--max-len", 120, "--seed", 2,
+            "-o", valid)
+    return harrier_json("eval", "-g", grammar, "-i", valid, "-n", 200, "--seed", 3, "--", *target)
+
+
+@pytest.mark.parametrize("name, compiler, lexer, rule", [
+    ("lookahead", "clang", "the lexer is lex", "postfix"),
+    ("lookahead", "gcc", "the lexer is lex", "postfix"),
+    ("pratt", "clang", "the lexer is scan", "lambda"),
+    ("scannerless", "clang", "no lexer; skip_space skips space", "factor"),
+    ("tokens_first", "clang", "the lexer is tokenize", "operand"),
+])
+def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, lexer, rule):
+    target = [build(name, compiler=compiler), *["@@"] * (name == "tokens_first")]
+    grammar = tmp_path / "learned.bnf"
+    done = harrier("mine", "-o", grammar, *BUDGET, "--", *target, timeout=500)
+    assert lexer in done.stderr.decode()
+    assert re.search(rf"^{rule} ::=", grammar.read_text(), re.MULTILINE)
+    figures = score(grammar, name, target, tmp_path)
+    assert figures["precision"] >= 0.95
+    assert figures["recall"] >= 0.9
+
+
+def test_the_same_seed_gives_the_same_grammar(build, tmp_path):
+    for name in "ab":
+        harrier("mine", "-o", tmp_path / f"{name}.bnf", *BUDGET, "--", build("faulty"))
+    assert (tmp_path / "a.bnf").read_bytes() == (tmp_path / "b.bnf").read_bytes()
+
+
+def test_stages_are_kept_and_not_done_again(build, tmp_path):
+    work, grammar = tmp_path / "work", tmp_path / "g.bnf"
+
+    def mine(stage, target=build("faulty")):
+        return harrier_json("mine", "-o", grammar, *BUDGET, "--work", work, "--until", stage,
+                            "--", target)
+
+    assert mine("search")["grammar"] is None
+    assert not grammar.exists() and not (work / "trees.txt").exists()
+    assert len(list((work / "inputs").iterdir())) > 3
+    mine("trees")
+    assert 'take "("' in (work / "traces.txt").read_text()
+    assert re.search(r'value\n +take\n +"\("', (work / "trees.txt").read_text())
+    mine("widen")
+    assert "[0-9]" in (work / "widen.bnf").read_text()
+
+    (work / "widen.bnf").write_text('start ;\nstart ::= "(" [1-3]+ ")" ;\n')
+    mine("refine")
+    assert json.loads((work / "stages.json").read_text())["done"] == "refine"
+    assert "[1-3]" in grammar.read_text()
+    mine("tidy", build("faulty", "-DOTHER_BUILD", "-O1"))
+    assert "[1-3]" not in grammar.read_text()
+
+
+def test_a_small_budget_still_gives_a_grammar_and_says_so(build, tmp_path):
+    grammar = tmp_path / "g.bnf"
+    done = harrier("mine", "-o", grammar, "--runs", 6000, "--time", 0, "--json",
+                   "--", build("lookahead"))
+    result = json.loads(done.stdout)
+    assert result["cut_short"] and result["runs"] <= 6000
+    assert b"the budget ended" in done.stderr
+    harrier("gen", "-g", grammar)
+
+
+def test_samples_add_what_the_search_is_not_let_find(build, tmp_path):
+    (tmp_path / "sample").write_text("((1,22),3)")
+    grammar = tmp_path / "g.bnf"
+    harrier("mine", "-o", grammar, "-i", tmp_path / "sample", "--inputs", 1, *BUDGET,
+            "--", build("faulty"))
+    (tmp_path / "other").write_text("(4,(5,6,789))")
+    harrier("parse", "-g", grammar, tmp_path / "other")
+
+
+def test_printable_keeps_other_bytes_out(build, tmp_path):
+    grammar = tmp_path / "g.bnf"
+    harrier("mine", "-o", grammar, "--printable", *BUDGET, "--", build("lookahead"))
+    made = harrier("gen", "-g", grammar, "-n", 100, "--seed", 1).stdout
+    assert b'"' in made and not re.search(rb"[^\t-\r -~]", made)
+
+
+@pytest.mark.parametrize("fault, kind", [("-DCRASHES", "SIGABRT"), ("-DHANGS", "hang")])
+def test_a_failure_becomes_a_finding_and_stays_out_of_the_grammar(build, tmp_path, fault, kind):
+    grammar = tmp_path / "g.bnf"
+    result = harrier_json("mine", "-o", grammar, *BUDGET, "-t", "300ms",
+                          "--", build("faulty", fault), status=1)
+    assert [finding["kind"] for finding in result["findings"]] == [kind]
+    assert b"!" in next((tmp_path / "g.out/findings").glob("*/input")).read_bytes()
+    assert "!" not in grammar.read_text()
+    assert result["precision"] >= 0.95
+
+
+@pytest.mark.parametrize("fault, status, advice", [
+    ("-DACCEPTS_ALL", 2, b"harrier_reject()"),
+    ("-DREJECTS_ALL", 2, b"give a few with -i"),
+    ("-DALWAYS_CRASHES", 1, b"crashed or hung on every input"),
+])
+def test_a_target_without_a_language_gets_no_grammar(build, tmp_path, fault, status, advice):
+    grammar = tmp_path / "g.bnf"
+    done = harrier("mine", "-o", grammar, *BUDGET, "--", build("faulty", fault), status=status)
+    assert advice in done.stderr
+    assert not grammar.exists()
+
+
+def test_a_poor_grammar_is_called_poor(build, tmp_path):
+    target = build("faulty", "-DCHECKSUM")
+    done = harrier("mine", "-o", tmp_path / "g.bnf", *BUDGET, "--", target)
+    assert b"the target accepts only" in done.stderr
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["-o", "g.bnf"], b"either --python"),
+    (["-o", "g.g4", "--", "true"], b"harrier convert"),
+    (["-o", "g.bnf", "--until", "search", "--", "true"], b"--work"),
+    (["-o", "g.bnf", "-i", "absent", "--", "true"], b"absent"),
+    (["-o", "g.bnf", "--", "false"], b"takes samples"),
+])
+def test_bad_usage_says_what_to_do(tmp_path, arguments, message):
+    assert message in harrier("mine", *arguments, cwd=tmp_path, status=2).stderr

@@ -1,6 +1,7 @@
 #include "mine/mine.h"
 
 #include "mine/blackbox/blackbox.h"
+#include "mine/polish/dampen.h"
 #include "mine/polish/refine.h"
 #include "mine/polish/tidy.h"
 #include "mine/traced/merge.h"
@@ -19,7 +20,7 @@ enum {
 /* Each is a share of what is left of the budget when the stage begins. */
 static const double ALL_BUT_JUDGING = 0.96, FOR_LEXICON = 0.2, FOR_SEARCH = 0.55,
                     FOR_COMPLETING = 0.25, FOR_MERGING = 0.5, FOR_WIDENING = 0.6,
-                    FOR_REFINING = 0.7, FOR_VERDICTS = 0.9;
+                    FOR_REFINING = 0.5, FOR_VERDICTS = 0.9;
 /* Below this precision the traces have probably shown no structure. */
 static const double TRUSTED_PRECISION = 0.95;
 /* Verdicts alone do no better on a language this large. Groups and repetitions count. */
@@ -206,6 +207,9 @@ static bool refine(struct mining *mining) {
         refine_grammar(mining->subject, mining->mined->grammar, valid->strings.items,
                        valid->strings.count, mining->request->seed, mining->err);
     end(mining);
+    begin(mining, FOR_REFINING);
+    if (refined) refined = dampen_grammar(mining->subject, refined, mining->request->seed);
+    end(mining);
     return finish_with(mining, STAGE_REFINE, refined);
 }
 
@@ -256,7 +260,7 @@ static void second_opinion(struct mining *mining) {
     double recall = valid.strings.count ? recall_on(mined->grammar, &valid) : 1;
     double precision = try_grammar(mining, mined->grammar, &valid);
     bool is_rich = mined->grammar->rules.count > RICH_RULES && precision * recall > RICH_PRECISION;
- if (precision * recall < TRUSTED_PRECISION && !is_rich && !subject_spent(mining->subject)) {
+    if (precision * recall < TRUSTED_PRECISION && !is_rich && !subject_spent(mining->subject)) {
         notice(mining->request->notices, "the traces show too little; trying verdicts alone");
         harrier_grammar *other = learn_from_verdicts(mining, &(harrier_error){0});
         double other_precision = other ? try_grammar(mining, other, &valid) : 0;

@@ -3,7 +3,7 @@
 #include "grammar/builder.h"
 
 /* Never 0: a fuzzer should still try what is valid only now and then. */
-enum { RARER_BY = 4, RAREST = 64, HEAVIEST = 16 };
+enum { RARER_BY = 4, RAREST = 1024, HEAVIEST = 16 };
 
 struct revised_alternative {
     struct symbol *symbols;

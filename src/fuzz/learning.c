@@ -117,8 +117,10 @@ static bool attempt(struct worker *worker, const bytes_vec *samples, struct inte
     struct learning *learning = &campaign->learning;
     struct subject_options options = {
         .budget = next_budget(worker), .on_failure = report_failure, .context = worker};
+    struct target target = *worker->target;
+    if (learning->newest) target.notices = (struct notices){0}; /* They have been given. */
     /* Opened for each attempt, since the verdicts that it remembers would only grow. */
-    struct subject *subject = subject_open(worker->target, options, worker->err);
+    struct subject *subject = subject_open(&target, options, worker->err);
     if (!subject) return campaign->stopping;
     struct mine_request request = {.samples = samples->items,
                                    .sample_count = samples->count,

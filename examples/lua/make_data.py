@@ -1,0 +1,118 @@
+"""Makes the two golden sets of the Lua kit, says what they cover, and packs them."""
+from __future__ import annotations
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+TOKEN_KINDS = """and break do else elseif end false for function if in local nil not or repeat
+return then true until while + - * / % ^ # == ~= <= >= < > = ( ) { } [ ] ; : , . .. ...
+<name> <number> <string> <eof>""".split()
+
+MESSAGES = ["unfinished string", "escape sequence too large", "malformed number",
+            "unfinished long string", "unfinished long comment", "invalid long string delimiter",
+            "nesting of [[...]] is deprecated"]
+
+# The lines of llex.c that have one branch which the lexer alone cannot take, and why.
+OUT_OF_REACH = {
+    55: "a token as long as half of the address space",
+    58: "the same, in the check for a buffer's size",
+    91: "an error near a name, which only the parser raises",
+    106: "an error with no token, which only line 55 raises",
+    135: "2,147,483,645 lines",
+    150: "the first character is never in the buffer already",
+    183: "localeconv never returns NULL",
+    185: "a locale whose decimal point is not a full stop",
+}
+
+
+def run(*command: object) -> None:
+    subprocess.run([str(word) for word in command], check=True,
+                   env={**os.environ, "LLVM_PROFILE_FILE": os.devnull})
+
+
+def minimise(harrier: Path, harness: Path, inputs: Path, smaller: Path) -> None:
+    """Leaves each chosen input under its SHA-1, as fuzzing-lua does."""
+    run(harrier, "cmin", "-i", inputs, "-o", smaller, "--", harness)
+    for path in list(smaller.iterdir()):
+        path.rename(smaller / hashlib.sha1(path.read_bytes()).hexdigest())
+
+
+def cut_literals(kit: Path, inputs: Path, literals: Path) -> None:
+    literals.mkdir()
+    run(kit / "lua-literals", literals, *sorted(inputs.iterdir()))
+
+
+def report_outputs(outputs: Path) -> bool:
+    lines = [path.read_bytes().decode("latin-1").partition("\n") for path in outputs.iterdir()]
+    kinds = {kind for tokens, _, _ in lines for kind in tokens.split(" ")}
+    errors = {error.split(": ", 1)[1].split(" near ")[0] for _, _, error in lines if error}
+    complete = True
+    for what, wanted, found in (("token kinds", TOKEN_KINDS, kinds), ("errors", MESSAGES, errors)):
+        missing = [each for each in wanted if each not in found]
+        print(f"{len(wanted) - len(missing)} of {len(wanted)} {what}", *missing, sep="\n  missing: ")
+        complete &= not missing
+    return complete
+
+
+def branches_by_line(program: Path, corpus: Path, work: Path) -> list[tuple[int, int]]:
+    """For each way of each branch in llex.c, those in macros too: its line, and its count."""
+    subprocess.run([program, corpus], env={"LLVM_PROFILE_FILE": f"{work}/profile.raw"}, check=True)
+    run("llvm-profdata", "merge", work / "profile.raw", "-o", work / "profile")
+    exported = subprocess.check_output(["llvm-cov", "export", "-skip-functions", str(program),
+                                        f"-instr-profile={work}/profile"])
+    [lexer] = [file for file in json.loads(exported)["data"][0]["files"]
+               if file["filename"].endswith("/llex.c")]
+    placed = [(branch[0], branch) for branch in lexer["branches"]]
+    placed += [(macro["source_region"][0], branch)
+               for macro in lexer["expansions"] for branch in macro["branches"]]
+    return sorted((line, count) for line, branch in placed for count in branch[4:6])
+
+
+def report_branches(branches: list[tuple[int, int]]) -> bool:
+    missed = [line for line, count in branches if not count]
+    print(f"{len(branches) - len(missed)} of {len(branches)} branches of llex.c; the rest are:")
+    complete = True
+    for line in sorted(set(missed)):
+        explained = line in OUT_OF_REACH and missed.count(line) == 1
+        print(f"  line {line}:", OUT_OF_REACH[line] if explained else "NOT REACHED")
+        complete &= explained
+    return complete
+
+
+def main() -> int:
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("harrier", type=Path)
+    cli.add_argument("kit", type=Path, help="the folder that `make lua-kit` filled")
+    cli.add_argument("--runs", type=int, default=200_000)
+    cli.add_argument("--seed", type=int, default=1)
+    arguments = cli.parse_args()
+    harrier, kit, data = arguments.harrier, arguments.kit, arguments.kit / "data"
+    work, tokens, strings = data / "work", data / "fuzz_llex", data / "fuzz_strings"
+    shutil.rmtree(data, ignore_errors=True)
+
+    fuzz = harrier, "fuzz", "--seed", arguments.seed, "--no-learning"
+    run(*fuzz, "-o", work / "lexer", "--runs", arguments.runs, "--", kit / "lexer.fuzz")
+    minimise(harrier, kit / "lexer.fuzz", work / "lexer/corpus", work / "tokens")
+    # An escape is often first met in a string that never ends, so the literals are fuzzed too.
+    cut_literals(kit, work / "tokens", work / "seeds")
+    run(*fuzz, "-i", work / "seeds", "-o", work / "literal", "--runs", arguments.runs // 3,
+        "--", kit / "literal.fuzz")
+    cut_literals(kit, work / "literal/corpus", work / "literals")
+    minimise(harrier, kit / "literal.fuzz", work / "literals", work / "strings")
+    for inputs, golden, tool in (("tokens", tokens, "lua-tokens"),
+                                 ("strings", strings, "lua-string")):
+        run(harrier, "golden", "record", "-i", work / inputs, "-o", golden, "--", kit / tool, "@@")
+    run(harrier, "golden", "pack", tokens, strings, "-o", kit / "lua-data.tar.gz")
+
+    complete = report_outputs(tokens / "output")
+    complete &= report_branches(branches_by_line(kit / "lexer.fuzz", tokens / "corpus", work))
+    return 0 if complete else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,6 +1,7 @@
 #include "mine/mine.h"
 
 #include "mine/blackbox/blackbox.h"
+#include "mine/blackbox/forage.h"
 #include "mine/polish/dampen.h"
 #include "mine/polish/refine.h"
 #include "mine/polish/tidy.h"
@@ -12,6 +13,7 @@
 enum {
     LONGEST_TRACED = 4096, /* bytes of a sample */
     SAMPLES_FOR_VERDICTS = 300,
+    FEW_INPUTS = 16,  /* for a search to have found */
     JUDGED = 500,     /* sentences, for the final precision */
     COMPARED = 200,   /* sentences of each grammar, to choose between two */
     FEWEST_INPUTS = 4 /* that a search finds if its idea of the lexer is right */
@@ -276,6 +278,23 @@ static void second_opinion(struct mining *mining) {
     interner_free(&valid);
 }
 
+/* A search from left to right finds next to nothing in a parser that first cuts up its input. */
+static void forage_if_few(struct mining *mining) {
+    struct interner *inputs = &mining->mined->inputs;
+    if (inputs->strings.count >= FEW_INPUTS || mining->request->samples_only ||
+        mining->request->most_inputs)
+        return;
+    size_t known = inputs->strings.count;
+    begin(mining, FOR_SEARCH);
+    forage_inputs(mining->subject, mining->request->seed, inputs);
+    end(mining);
+    if (inputs->strings.count == known) return;
+    notice(mining->request->notices, "search: %zu more by changing whole inputs",
+           inputs->strings.count - known);
+    /* A grammar from traces has to parse them too. */
+    vec_each (input, &inputs->strings) intern(&mining->samples, *input);
+}
+
 /* The whole */
 
 static bool learn(struct mining *mining) {
@@ -291,6 +310,8 @@ static bool learn(struct mining *mining) {
     } else if (mined->from_traces && !learn_from_traces(mining)) {
         return false;
     }
+    if (mined->from_traces && kept < STAGE_WIDEN && !stops_at(mining, STAGE_TREES))
+        forage_if_few(mining);
     vec_each (sample, &mining->samples.strings) intern(&mined->inputs, *sample);
     if (!mined->grammar) {
         if (!mined->inputs.strings.count || stops_at(mining, STAGE_TREES)) return true;

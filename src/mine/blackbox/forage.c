@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/hash.h"
+#include "base/rng.h"
 #include "mine/traced/run.h"
 
 enum {

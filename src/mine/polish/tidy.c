@@ -254,7 +254,7 @@ static size_t split_blocks(struct tidy *tidy, const u32_vec *rules, uint32_t *le
             vec_push(&shape, branch->weight);
         }
         uint32_t block = intern(&shapes, bytes_at(shape.items, shape.count * sizeof(uint32_t)));
-        if (block == firsts.count) vec_push(&firsts, *rule);
+        if (block >= firsts.count) vec_push(&firsts, *rule);
         leaders[*rule] = firsts.items[block];
     }
     size_t blocks = firsts.count;

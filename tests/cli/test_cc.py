@@ -234,20 +234,20 @@ def test_cmake(shop):
     shop.check("b/program")
 
 
-def test_autoconf_and_make(each):
-    each.write({
+def test_autoconf_and_make(shop):
+    shop.write({
         "configure.ac": "AC_INIT([p], [1])\nAC_PROG_CC\nAC_CHECK_FUNCS([strlen no_such])\n"
                         "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
         "Makefile.in": "CC=@CC@\nCFLAGS=@CFLAGS@\nharness: harness.o parser.o\n"})
-    each.run("autoconf")
-    answers = each.run("./configure", "CC=harrier cc").stdout
+    shop.run("autoconf")
+    answers = shop.run("./configure", "CC=harrier cc").stdout
     assert b"strlen... yes" in answers and b"no_such... no" in answers
-    each.run("make")
-    each.check("harness")
+    shop.run("make")
+    shop.check("harness")
 
 
 def test_command_longer_than_the_kernel_allows(shop):
-    shop.write({"flags": '-DQUOTED=\\"a\\\\\\\\b\\" ' * 100_000})
+    shop.write({"flags": '-DQUOTED=\\"a\\\\\\\\b' + "c" * 200_000 + '\\"'})
     shop.cc("-O2 -c @flags parser.c")
     shop.cc("-O2 harness.c parser.o")
     shop.check()

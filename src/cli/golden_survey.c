@@ -12,8 +12,12 @@ static void show_progress(size_t done, size_t count) {
     free(line);
 }
 
-bool cli_survey(const struct target_settings *settings, char **argv, uint64_t jobs, struct target *target, struct survey *survey, harrier_error *err) {
+bool cli_survey(const struct target_settings *settings, char **argv, uint64_t jobs,
+                struct target *target, struct survey *survey, harrier_error *err) {
     if (!cli_target(settings, argv, USUAL_TIMEOUT, target, err)) return false;
-    *survey = (struct survey){.target = target, .options.deadline = cli_deadline(0), .jobs = cli_target_jobs(target, jobs), .on_progress = show_progress};
+    *survey = (struct survey){.target = target,
+                              .options.deadline = cli_deadline(0),
+                              .jobs = cli_target_jobs(target, jobs),
+                              .on_progress = show_progress};
     return true;
 }

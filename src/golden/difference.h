@@ -10,10 +10,16 @@ enum comparison { COMPARE_BYTES, COMPARE_FIRST_LINE, COMPARE_VERDICT };
 
 enum comparison comparison_named(const char *name);
 
-enum difference_kind { DIFFERENCE_NONE, DIFFERENCE_FAILURE, DIFFERENCE_VERDICT, DIFFERENCE_OUTPUT, DIFFERENCE_STATUS };
+enum difference_kind {
+    DIFFERENCE_NONE,
+    DIFFERENCE_FAILURE,
+    DIFFERENCE_VERDICT,
+    DIFFERENCE_OUTPUT,
+    DIFFERENCE_STATUS
+};
 
-/* The texts are for people, and have lost their numbers and quotations, so that cases with one cause
- * have the same. */
+/* The texts are for people, and have lost their numbers and quotations, so that cases with one
+ * cause have the same. */
 struct difference {
     enum difference_kind kind;
     const char *title; /* all of it, in a line */
@@ -21,7 +27,8 @@ struct difference {
     const char *expected_word, *actual_word, *expected_byte;
 };
 
-struct difference difference_between(const struct reply *expected, const struct reply *actual, enum comparison comparison, struct arena *arena);
+struct difference difference_between(const struct reply *expected, const struct reply *actual,
+                                     enum comparison comparison, struct arena *arena);
 
 /* Lines that show both replies about where they part, beginning "- " and "+ ". They are safe for a
  * terminal. */

@@ -1,6 +1,6 @@
-/* Mismatches with the same words where the outputs part are one group. That alone would split a cause
- * such as "gives up early" by whatever was due next, so a word or byte that is found with several
- * partners makes one group of them all. */
+/* Mismatches with the same words where the outputs part are one group. That alone would split a
+ * cause such as "gives up early" by whatever was due next, so a word or byte that is found with
+ * several partners makes one group of them all. */
 #include "base/hash.h"
 #include "golden/check.h"
 
@@ -8,9 +8,12 @@ enum { LEAST_PARTNERS = 3 };
 
 enum side { EXPECTED_WORD = 1, ACTUAL_WORD = 2, EXPECTED_BYTE = 4 };
 
-static const char *merged_title(const struct difference *difference, enum side side, struct arena *arena) {
-    if (side == EXPECTED_WORD) return arena_format(arena, "expected %s, got something else", difference->expected_word);
-    if (side == ACTUAL_WORD) return arena_format(arena, "got %s, in place of various things", difference->actual_word);
+static const char *merged_title(const struct difference *difference, enum side side,
+                                struct arena *arena) {
+    if (side == EXPECTED_WORD)
+        return arena_format(arena, "expected %s, got something else", difference->expected_word);
+    if (side == ACTUAL_WORD)
+        return arena_format(arena, "got %s, in place of various things", difference->actual_word);
     return arena_format(arena, "the outputs part where %s is expected", difference->expected_byte);
 }
 
@@ -29,7 +32,8 @@ struct merging {
 
 static void propose(struct merging *merging, uint32_t index, enum side side) {
     struct checked *checked = merging->checked;
-    const char *title = merged_title(&checked->mismatches.items[index].difference, side, &checked->arena);
+    const char *title =
+        merged_title(&checked->mismatches.items[index].difference, side, &checked->arena);
     uint32_t id = intern(&merging->titles, bytes_of(title));
     if (id == merging->mergers.count) vec_push(&merging->mergers, (struct merger){0});
     vec_push(&merging->mergers.items[id].members, index);
@@ -38,7 +42,9 @@ static void propose(struct merging *merging, uint32_t index, enum side side) {
 static size_t count_partners(const struct merging *merging, const struct merger *merger) {
     struct table seen = {0};
     vec_each (member, &merger->members)
-        if (!merging->merged[*member]) table_add(&seen, hash_bytes(bytes_of(merging->checked->mismatches.items[*member].difference.title)));
+        if (!merging->merged[*member])
+            table_add(&seen, hash_bytes(bytes_of(
+                                 merging->checked->mismatches.items[*member].difference.title)));
     size_t count = seen.count;
     table_free(&seen);
     return count;
@@ -50,7 +56,8 @@ static struct merger *best_merger(struct merging *merging) {
     for (;;) {
         struct merger *best = NULL;
         vec_each (merger, &merging->mergers)
-            if (merger->partners >= LEAST_PARTNERS && (!best || merger->partners > best->partners)) best = merger;
+            if (merger->partners >= LEAST_PARTNERS && (!best || merger->partners > best->partners))
+                best = merger;
         if (!best) return NULL;
         size_t believed = best->partners;
         best->partners = count_partners(merging, best);
@@ -62,10 +69,14 @@ static void merge_by(struct checked *checked, unsigned sides, bool *merged) {
     struct merging merging = {.checked = checked, .merged = merged};
     for (uint32_t i = 0; i < checked->mismatches.count; i++)
         for (unsigned side = 1; side <= sides; side *= 2)
-            if (sides & side && checked->mismatches.items[i].difference.kind == DIFFERENCE_OUTPUT) propose(&merging, i, side);
+            if (sides & side && checked->mismatches.items[i].difference.kind == DIFFERENCE_OUTPUT)
+                propose(&merging, i, side);
     vec_each (merger, &merging.mergers) merger->partners = count_partners(&merging, merger);
     for (struct merger *best; (best = best_merger(&merging)); best->partners = 0) {
-        const char *title = (const char *)arena_bytes(&checked->arena, merging.titles.strings.items[best - merging.mergers.items]).data;
+        const char *title =
+            (const char *)arena_bytes(&checked->arena,
+                                      merging.titles.strings.items[best - merging.mergers.items])
+                .data;
         vec_each (member, &best->members) {
             if (!merged[*member]) checked->mismatches.items[*member].difference.title = title;
             merged[*member] = true;
@@ -80,7 +91,8 @@ static int compare_mismatches(const void *first, const void *second) {
     const struct mismatch *a = first, *b = second;
     int order = strcmp(a->difference.title, b->difference.title);
     if (order) return order;
-    if (a->of->input.size != b->of->input.size) return a->of->input.size < b->of->input.size ? -1 : 1;
+    if (a->of->input.size != b->of->input.size)
+        return a->of->input.size < b->of->input.size ? -1 : 1;
     return strcmp(a->of->name, b->of->name);
 }
 

@@ -16,4 +16,5 @@ struct recording {
 };
 
 /* Nothing is written unless the reference has answered for every input. */
-bool golden_record(const struct record_request *request, struct recording *recording, harrier_error *err);
+bool golden_record(const struct record_request *request, struct recording *recording,
+                   harrier_error *err);

@@ -17,7 +17,8 @@ struct set_files {
 };
 
 /* Copies both. `where` names the set, for errors. */
-bool set_files_add(struct set_files *files, const char *path, struct bytes content, const char *where, harrier_error *err);
+bool set_files_add(struct set_files *files, const char *path, struct bytes content,
+                   const char *where, harrier_error *err);
 void set_files_free(struct set_files *files);
 
 /* Nothing is ever unpacked to disk. Even so, a link or a path that leads outside is an error. */
@@ -34,14 +35,16 @@ struct golden_case {
 struct golden_set {
     const char *path;
     struct set_files files;
-    json_t *manifest; /* of the chosen suite; NULL if there is none */
+    json_t *manifest;              /* of the chosen suite; NULL if there is none */
     VEC(struct golden_case) cases; /* by name */
 };
 
-/* Checks the set against its manifest. `suite` names a sub-folder of corpus/ and output/, or is NULL.
- * Call golden_set_free either way. */
-bool golden_set_read(struct golden_set *set, const char *path, const char *suite, harrier_error *err);
+/* Checks the set against its manifest. `suite` names a sub-folder of corpus/ and output/, or is
+ * NULL. Call golden_set_free either way. */
+bool golden_set_read(struct golden_set *set, const char *path, const char *suite,
+                     harrier_error *err);
 void golden_set_free(struct golden_set *set);
 
 /* With several sets, each becomes a suite named after its folder. */
-bool golden_pack(char *const *sets, size_t count, const char *archive, size_t *cases, harrier_error *err);
+bool golden_pack(char *const *sets, size_t count, const char *archive, size_t *cases,
+                 harrier_error *err);

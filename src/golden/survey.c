@@ -7,7 +7,8 @@ struct progress {
     atomic_size_t next;
 };
 
-static bool ask_about(const struct survey *survey, struct implementation *implementation, size_t index, harrier_error *err) {
+static bool ask_about(const struct survey *survey, struct implementation *implementation,
+                      size_t index, harrier_error *err) {
     const struct golden_case *asked = &survey->cases[index];
     struct reply reply;
     if (!implementation_ask(implementation, asked->input, asked->name, &reply, err)) return false;
@@ -18,7 +19,8 @@ static bool ask_about(const struct survey *survey, struct implementation *implem
 static bool run_job(void *context, unsigned job, harrier_error *err) {
     struct progress *progress = context;
     const struct survey *survey = progress->survey;
-    struct implementation *implementation = implementation_open(survey->target, survey->from_stderr, survey->options, err);
+    struct implementation *implementation =
+        implementation_open(survey->target, survey->from_stderr, survey->options, err);
     bool ok = implementation;
     for (size_t index; ok && (index = progress->next++) < survey->count;) {
         ok = ask_about(survey, implementation, index, err);

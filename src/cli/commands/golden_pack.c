@@ -8,7 +8,9 @@ struct settings {
 };
 
 static const struct cli_option options[] = {
-    {"output", .letter = 'o', .value = "FILE", .type = OPTION_TEXT, .offset = offsetof(struct settings, archive), .required = true, .help = "The .tar.gz to write"},
+    {"output", .letter = 'o', .value = "FILE", .type = OPTION_TEXT,
+     .offset = offsetof(struct settings, archive), .required = true,
+     .help = "The .tar.gz to write"},
     JSON_OPTION(struct settings),
     {0},
 };
@@ -16,7 +18,9 @@ static const struct cli_option options[] = {
 static int run(struct cli_call *call) {
     const struct settings *settings = call->settings;
     size_t cases;
-    if (!golden_pack(call->operands.items, call->operands.count, settings->archive, &cases, &call->error)) return cli_failed(&call->error);
+    if (!golden_pack(call->operands.items, call->operands.count, settings->archive, &cases,
+                     &call->error))
+        return cli_failed(&call->error);
     if (settings->json)
         cli_print_json(json_pack("{s:I}", "cases", (json_int_t)cases));
     else
@@ -28,8 +32,9 @@ const struct cli_command golden_pack_command = {
     .name = "golden pack",
     .summary = "Pack golden sets into a reproducible archive",
     .usage = "SET... -o FILE.tar.gz",
-    .description = "The archive has corpus/, output/ and manifest.json. With several sets, each is a suite\n"
-                   "named after its folder: corpus/SUITE/ and output/SUITE/, as in fuzzing-lua's archive.\n",
+    .description =
+        "The archive has corpus/, output/ and manifest.json. With several sets, each is a suite\n"
+        "named after its folder: corpus/SUITE/ and output/SUITE/, as in fuzzing-lua's archive.\n",
     .examples = "harrier golden pack fuzz_llex fuzz_strings -o lua-data.tar.gz\n",
     .groups = {{options, 0}},
     .settings_size = sizeof(struct settings),

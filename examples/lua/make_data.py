@@ -54,7 +54,8 @@ def report_outputs(outputs: Path) -> bool:
     complete = True
     for what, wanted, found in (("token kinds", TOKEN_KINDS, kinds), ("errors", MESSAGES, errors)):
         missing = [each for each in wanted if each not in found]
-        print(f"{len(wanted) - len(missing)} of {len(wanted)} {what}", *missing, sep="\n  missing: ")
+        print(f"{len(wanted) - len(missing)} of {len(wanted)} {what}", *missing,
+              sep="\n  missing: ")
         complete &= not missing
     return complete
 

@@ -36,7 +36,8 @@ def processes_with(variable):
 
 def test_the_demos_bugs_are_one_finding_each(fuzz_target, tmp_path):
     target = fuzz_target(TALLY, "-fsanitize=address")
-    result = fuzz(tmp_path, *GRAMMAR, "--runs", 100_000, "--max-findings", 4, "--", target, status=1)
+    result = fuzz(tmp_path, *GRAMMAR, "--runs", 100_000, "--max-findings", 4, "--", target,
+                  status=1)
     assert sorted(each["function"] for each in result["findings"]) == [
         "add_up", "divide", "look_up", "loop"]
     assert result["crashes"] > 4
@@ -80,8 +81,9 @@ def test_seeds_need_not_parse_and_are_never_changed(fuzz_target, tmp_path):
 def test_a_dictionary_reaches_a_blind_target(tmp_path):
     run("cc", TARGETS / "fuzz/program.c", "-o", tmp_path / "plain")
     (tmp_path / "words").write_bytes(b'\xef\xbb\xbf# words\r\nw@1="begin \\x74rouble" \r\n')
-    result = fuzz(tmp_path / "out", "-x", tmp_path / "words", "-i", write_files(tmp_path / "i", b""),
-                  "--runs", 5000, "--max-findings", 1, "--", tmp_path / "plain", status=1)
+    seeds = write_files(tmp_path / "seeds", b"")
+    result = fuzz(tmp_path / "out", "-x", tmp_path / "words", "-i", seeds, "--runs", 5000,
+                  "--max-findings", 1, "--", tmp_path / "plain", status=1)
     assert len(result["findings"]) == 1
 
 

@@ -262,9 +262,10 @@ static void on_compare(uint32_t site, uint8_t width, uint64_t first, uint64_t se
                        uint8_t flags) {
     if (!tracing() || (!tracer.started && tracer.mode != TRACE_COMPARES)) return;
     settle_store();
-    bool second_matters_more =
-        !flags && !byte_behind(first, width) &&
-        (byte_behind(second, width) || (origin_of(second) && !origin_of(first)));
+    const struct load *one = flags ? NULL : byte_behind(first, width);
+    const struct load *two = flags ? NULL : byte_behind(second, width);
+    bool second_matters_more = one ? two && two->label.value > one->label.value
+                                   : two || (!flags && origin_of(second) && !origin_of(first));
     if (second_matters_more) {
         uint64_t other = first;
         first = second;

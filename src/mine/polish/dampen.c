@@ -1,7 +1,10 @@
 /* Each use of an alternative is taken to spoil its sentence with some chance of its own. Those
- * chances are fitted to the verdicts by expectation and maximisation. */
+ * chances are fitted to the verdicts by expectation and maximisation, which names suspects; each of
+ * those is then grafted into accepted sentences, to see what it does by itself. */
 #include "mine/polish/dampen.h"
 
+#include "base/hash.h"
+#include "mine/polish/evaluate.h"
 #include "mine/polish/revision.h"
 #include "mine/polish/tidy.h"
 
@@ -9,20 +12,26 @@ enum {
     MOST_ROUNDS = 10,
     SENTENCES = 2000,
     LONGEST_SPARE = 1024,
-    FITTING_STEPS = 60,
-    TOLERATED = 1 /* rejection in a round */
+    FITTING_STEPS = 8,
+    MOST_SUSPECTS = 48,
+    GRAFTS = 60,
+ JUDGED = 200, /* sentences as a generator makes them */
+ OUTER_LISTS = 6
 };
 
-/* An alternative is made rarer once for each of these that its chance is above. */
-static const double RISKS[] = {0.004, 0.01, 0.1, 0.4};
-static const double FIRST_GUESS = 0.01, LEAST_BLAME = 1.9;
+/* An alternative is made rarer once for each of these that its grafts fail more often than. */
+static const double RISKS[] = {0.025, 0.025, 0.05, 0.1, 0.4};
+static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.96;
 /* Accepted uses that each alternative is credited with, so that one rejection proves little. */
 static const double BENEFIT_OF_DOUBT = 2;
 
 struct evidence {
     double *uses, *risks, *blames; /* for each alternative */
     u32_vec suspects;              /* of each rejected sentence, ending in NONE */
-    size_t rejected;
+
+    struct interner texts;
+    step_vec steps; /* of the accepted sentences: one in each kind of surroundings */
+    u32_vec hosts;  /* the text of each of those steps */
 };
 
 /* Short sentences place the blame, and long ones meet what is rare. */
@@ -34,41 +43,58 @@ static void draw(const struct chances *chances, struct rng *rng, struct buf *tex
         derive(chances, chances->grammar->start, NULL, spare, rng, text, steps);
 }
 
+/* A hash of a step's rule and the set of those around it. */
+static uint64_t surroundings_of(const harrier_grammar *grammar, const step_vec *steps,
+                                size_t index) {
+    uint64_t set = 0;
+    for (uint32_t at = steps->items[index].parent; at != NONE; at = steps->items[at].parent)
+        set |=
+            (uint64_t)1
+            << grammar->rules.items[grammar->alternatives.items[steps->items[at].alternative].rule]
+                       .owner %
+                   64;
+    return hash_mix(set, grammar->alternatives.items[steps->items[index].alternative].rule);
+}
+
 static void gather(struct subject *subject, const struct chances *chances, struct rng *rng,
                    struct evidence *evidence) {
     const harrier_grammar *grammar = chances->grammar;
-    struct interner texts = {0};
+    struct interner *texts = &evidence->texts;
     struct buf text = {0};
     step_vec steps = {0};
     u32_vec ends = {0};
+    struct table surroundings = {0};
     for (size_t i = 0; i < 4 * SENTENCES && ends.count < SENTENCES; i++) {
         size_t first = steps.count;
         text.size = 0;
         draw(chances, rng, &text, &steps);
-        if (intern(&texts, buf_bytes(&text)) < ends.count)
+        if (intern(texts, buf_bytes(&text)) < ends.count)
             steps.count = first;
         else
             vec_push(&ends, (uint32_t)steps.count);
     }
     enum answer *answers = mem_new(ends.count + 1, sizeof *answers);
-    subject_ask(subject, texts.strings.items, ends.count, answers);
+    subject_ask(subject, texts->strings.items, ends.count, answers);
     for (size_t i = 0, at = 0; i < ends.count; at = ends.items[i++]) {
         for (; at < ends.items[i] && answers[i] <= ANSWER_YES; at++) {
             uint32_t alternative = steps.items[at].alternative;
             if (grammar->rules.items[grammar->alternatives.items[alternative].rule].count < 2)
                 continue;
             evidence->uses[alternative]++;
-            if (answers[i] == ANSWER_NO) vec_push(&evidence->suspects, alternative);
+            if (answers[i] == ANSWER_NO) {
+                vec_push(&evidence->suspects, alternative);
+            } else if (table_add(&surroundings, surroundings_of(grammar, &steps, at))) {
+                vec_push(&evidence->steps, steps.items[at]);
+                vec_push(&evidence->hosts, (uint32_t)i);
+            }
         }
-        if (answers[i] != ANSWER_NO) continue;
-        vec_push(&evidence->suspects, NONE);
-        evidence->rejected++;
+        if (answers[i] == ANSWER_NO) vec_push(&evidence->suspects, NONE);
     }
     free(answers);
     vec_free(&ends);
+    table_free(&surroundings);
     vec_free(&steps);
     buf_free(&text);
-    interner_free(&texts);
 }
 
 static void fit(struct evidence *evidence, size_t count) {
@@ -87,9 +113,58 @@ static void fit(struct evidence *evidence, size_t count) {
     }
 }
 
+/* The share of accepted sentences that are spoilt by the alternative, in its shortest form. */
+static double try_grafts(struct subject *subject, const struct chances *chances,
+                         const struct evidence *evidence, uint32_t alternative, struct rng *rng) {
+    const struct alternative *all = chances->grammar->alternatives.items;
+    u32_vec places = {0};
+    for (uint32_t i = 0; i < evidence->steps.count; i++)
+        if (all[evidence->steps.items[i].alternative].rule == all[alternative].rule)
+            vec_push(&places, i);
+    struct interner grafts = {0};
+    struct buf text = {0};
+    step_vec steps = {0};
+    for (size_t i = 0; i < GRAFTS && places.count; i++) {
+        uint32_t place = places.items[rng_below(rng, places.count)];
+        struct bytes host = evidence->texts.strings.items[evidence->hosts.items[place]];
+        buf_set(&text, bytes_at(host.data, evidence->steps.items[place].start));
+        derive(chances, all[alternative].rule,
+               &(struct path){.length = 1, .alternatives = {alternative}}, 0, rng, &text, &steps);
+        buf_add(&text, bytes_slice(host, evidence->steps.items[place].end, host.size));
+        intern(&grafts, buf_bytes(&text));
+    }
+    struct precision result =
+        evaluate_precision(subject, grafts.strings.items, grafts.strings.count);
+    vec_free(&places);
+    vec_free(&steps);
+    buf_free(&text);
+    interner_free(&grafts);
+    return share_of(result.judged - result.accepted - result.failed, result.judged);
+}
+
+/* The most blamed alternative, which is then blamed no more; NONE if there is none. */
+static uint32_t next_suspect(struct evidence *evidence, size_t count) {
+    uint32_t worst = 0;
+    for (uint32_t i = 1; i < count; i++)
+        if (evidence->blames[i] > evidence->blames[worst]) worst = i;
+    bool is_suspect = evidence->blames[worst] >= LEAST_BLAME;
+    evidence->blames[worst] = 0;
+    return is_suspect ? worst : NONE;
+}
+
+/* A lone keyword, as `break` is, may be at fault in surroundings that few sentences reach. */
+static void suspect_lone_words(const harrier_grammar *grammar, struct evidence *evidence) {
+    for (size_t i = 0; i < grammar->alternatives.count; i++) {
+        const struct alternative *alternative = &grammar->alternatives.items[i];
+        if (evidence->uses[i] > 0 && alternative->count == 1 &&
+            alternative->symbols->kind == SYMBOL_LITERAL && alternative->min_length > 2)
+            evidence->blames[i] += LEAST_BLAME;
+    }
+}
+
 /* NULL if there is nothing to change. */
 static harrier_grammar *run_round(struct subject *subject, const harrier_grammar *grammar,
-                                  struct rng *rng) {
+                                  bool is_first, struct rng *rng) {
     size_t count = grammar->alternatives.count;
     struct chances chances = chances_of(grammar);
     struct evidence evidence = {mem_new(count, sizeof(double)), mem_new(count, sizeof(double)),
@@ -97,12 +172,15 @@ static harrier_grammar *run_round(struct subject *subject, const harrier_grammar
     if (chances.lengths.of_rule[grammar->start] != NEVER_ENDS)
         gather(subject, &chances, rng, &evidence);
     fit(&evidence, count);
+    if (is_first) suspect_lone_words(grammar, &evidence);
     struct revision *revision = revision_new(&chances);
     bool changed = false;
-    for (uint32_t i = 0; i < count && evidence.rejected > TOLERATED; i++)
-        for (size_t level = 0; level < COUNT_OF(RISKS) && evidence.blames[i] >= LEAST_BLAME;
-             level++)
-            if (evidence.risks[i] > RISKS[level]) changed |= revision_make_rare(revision, i);
+    for (uint32_t tried = 0, suspect;
+         tried < MOST_SUSPECTS && (suspect = next_suspect(&evidence, count)) != NONE; tried++) {
+        double risk = try_grafts(subject, &chances, &evidence, suspect, rng);
+        for (size_t level = 0; level < COUNT_OF(RISKS) && risk > RISKS[level]; level++)
+            changed |= revision_make_rare(revision, suspect);
+    }
     harrier_grammar *rough = changed ? revision_build(revision) : NULL;
     harrier_grammar *revised = rough ? tidy_grammar(rough, &(harrier_error){0}) : NULL;
     grammar_free(rough);
@@ -112,16 +190,54 @@ static harrier_grammar *run_round(struct subject *subject, const harrier_grammar
     free(evidence.risks);
     free(evidence.blames);
     vec_free(&evidence.suspects);
+    vec_free(&evidence.steps);
+    vec_free(&evidence.hosts);
+    interner_free(&evidence.texts);
     return revised;
+}
+
+static double precision_of(struct subject *subject, const harrier_grammar *grammar, uint64_t seed) {
+    struct precision precision = evaluate_grammar(subject, grammar, JUDGED, seed);
+    return share_of(precision.accepted + precision.failed, precision.judged);
+}
+
+/* NULL if the rule is no repetition. */
+static harrier_grammar *with_short_run(const harrier_grammar *grammar, uint32_t rule) {
+    enum rule_form form = grammar->rules.items[rule].form;
+    if (form != RULE_STAR && form != RULE_PLUS) return NULL;
+    struct chances chances = chances_of(grammar);
+    struct revision *revision = revision_new(&chances);
+    revision_keep_short(revision, rule);
+    harrier_grammar *rough = revision_build(revision);
+    harrier_grammar *revised = rough ? tidy_grammar(rough, &(harrier_error){0}) : NULL;
+    grammar_free(rough);
+    revision_free(revision);
+    chances_free(&chances);
+    return revised;
+}
+
+/* A parser may limit the size of the whole, which a generator reaches by the outermost lists. */
+static harrier_grammar *keep_small(struct subject *subject, harrier_grammar *grammar, uint64_t seed) {
+    double best = precision_of(subject, grammar, seed);
+    for (uint32_t rule = 0, tried = 0; rule < grammar->rules.count && tried < OUTER_LISTS && best < GOOD_ENOUGH && !subject_spent(subject); rule++) {
+        harrier_grammar *revised = with_short_run(grammar, rule);
+        if (!revised) continue;
+        tried++;
+        double precision = precision_of(subject, revised, seed);
+        bool is_better = 1 - precision < (1 - best) / 2;
+        grammar_free(is_better ? grammar : revised);
+        if (is_better) grammar = revised, best = precision;
+    }
+    return grammar;
 }
 
 harrier_grammar *dampen_grammar(struct subject *subject, harrier_grammar *grammar, uint64_t seed) {
     struct rng rng = rng_from(seed, 1);
     for (size_t round = 0; round < MOST_ROUNDS && !subject_spent(subject); round++) {
-        harrier_grammar *revised = run_round(subject, grammar, &rng);
+        harrier_grammar *revised = run_round(subject, grammar, !round, &rng);
         if (!revised) break;
         grammar_free(grammar);
-        grammar = revised;
-    }
-    return grammar;
+ grammar = revised;
+ }
+ return keep_small(subject, grammar, seed);
 }

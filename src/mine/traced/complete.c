@@ -12,7 +12,7 @@ static void add_rows(const struct outline *outline, const struct outline_node *n
     struct bytes text = item_example(outline, item);
     uint8_t row[LONG_ROW];
     memset(row, text.data[item->start], sizeof row);
-    const size_t counts[] = {2, 3, LONG_ROW};
+    const size_t counts[] = {0, 2, 3, LONG_ROW};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         batch_add(batch, bytes_at(text.data, item->start), bytes_at(row, counts[i]),
                   bytes_slice(text, item->end, text.size));

@@ -95,6 +95,15 @@ static bool skips_newlines(const struct emitter *emitter) {
     return false;
 }
 
+static bool has_comments(const struct emitter *emitter) {
+    const struct merged *merged = emitter->merged;
+    if (merged->comment != NONE || merged->gap == NONE) return merged->comment != NONE;
+    vec_each (fact, &emitter->outline->machines.items[merged->rules.items[merged->gap].machine].facts) {
+        if (fact->label.size && is_mark(fact->label.data[0])) return true;
+    }
+    return false;
+}
+
 /* A comment may stand at the end of a line that the parser sees, and at the end of all. */
 static uint32_t before_line_end(struct emitter *emitter) {
     return expression_or(&emitter->pool, EMPTY, comment_of(emitter));
@@ -119,8 +128,8 @@ static void write_gaps(struct emitter *emitter) {
     /* A comment is never generated right after a token, which its opener could run into. */
     blank = expression_plus(pool, blank);
     write_rule(emitter, space,
-               emitter->merged->comment == NONE ? blank : expression_then(pool, one, blank), 1);
-    if (emitter->merged->comment != NONE) write_rule(emitter, space, blank, 0);
+               has_comments(emitter) ? expression_then(pool, one, blank) : blank, 1);
+ if (has_comments(emitter)) write_rule(emitter, space, blank, 0);
     write_rule(emitter, optional, EMPTY, NO_GAP_WEIGHT);
     write_rule(emitter, optional, emitter->gaps[SPACING_REQUIRED], 1);
     write_rule(emitter, advised, emitter->gaps[SPACING_REQUIRED], 1);

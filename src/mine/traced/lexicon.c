@@ -235,9 +235,13 @@ static void find_timing(struct study *study, struct lexemes *lexemes) {
         const struct run *run = scan_trial(study, trial);
         lexemes_find(lexemes, run, study->lexicon);
         const struct token_test *before = NULL;
+        bool sees_kind =
+            false; /* A mark may be its own kind, and so show where no other token does. */
         vec_each (test, &lexemes->tests) {
             if (!event_is_test(test->look->event)) continue;
-            tested += !before;
+            sees_kind |= test->look->event->offset == NO_OFFSET ||
+                         test->look->event->kind == EVENT_TEXT ||
+                         test->look->event->flags & EVENT_INDIRECT;
             if (before && test->token == before->token + 1 && test->token < lexemes->tokens.count) {
                 uint32_t lexing = lexemes->all.items[lexemes->tokens.items[test->token]].call;
                 uint32_t caller = run->calls.items[lexing].parent;
@@ -246,8 +250,9 @@ static void find_timing(struct study *study, struct lexemes *lexemes) {
             }
             if (!before || test->token >= before->token) before = test;
         }
+        tested += sees_kind;
     }
-    study->lexicon->sees_tokens = tested * 2 > study->trials.count;
+    study->lexicon->sees_tokens = tested * 4 > study->trials.count;
     if (study->lexicon->lexing == LEXING_ON_DEMAND &&
         (!study->lexicon->sees_tokens || from_before <= to_own))
         study->lexicon->lexing = LEXING_AHEAD;

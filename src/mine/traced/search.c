@@ -31,7 +31,8 @@ struct unfinished {
 
 struct waiting {
     struct bytes text;
-    uint64_t place; /* or the step, that it is wanted for */
+    uint64_t place;
+    uint64_t step; /* that it is wanted for, or 0 */
 };
 
 struct queue {
@@ -51,8 +52,9 @@ struct search {
     size_t learned, revisited, varied; /* counts of examples, and of spots */
     struct batch probes, running, wholes;
     size_t states_grown;
-    size_t known_length; /* of what the running probes have in common with their state */
-    bool are_proven;     /* the running probes are beginnings of accepted inputs */
+    uint64_t wanted_step; /* for which the state is being grown, or 0 */
+    size_t known_length;  /* of what the running probes have in common with their state */
+    bool are_proven;      /* the running probes are beginnings of accepted inputs */
     trait_vec scratch;
     tree_step_vec steps;
     struct arena arena;
@@ -128,6 +130,8 @@ static void note_unfinished(struct search *search, struct tree tree, bool is_new
             count_up(&search->tries, step->key) < TRIES_FOR_A_STEP)
             vec_push(&wanted, step->key);
     }
+    if (search->wanted_step && !examples_have(search->examples, search->wanted_step))
+        vec_push(&wanted, search->wanted_step);
     size_t traits = is_new_state ? search->scratch.count : 0;
     if (wanted.count || traits)
         vec_push(&search->unfinished,
@@ -188,7 +192,7 @@ static void on_probe(void *context, size_t index, enum answer answer, struct byt
     struct bytes text = reading->tree.text;
     if (novelty < NOVELTIES && table_add(&search->queued, hash_mix(hash_bytes(text), novelty)))
         vec_push(&search->queues[novelty].texts,
-                 (struct waiting){arena_bytes(&search->arena, text), search->scratch.items[0]});
+                 (struct waiting){arena_bytes(&search->arena, text), search->scratch.items[0], 0});
     if (!search->are_proven && (!is_doubted || novelty < NOVELTIES))
         note_unfinished(search, reading->tree, novelty == NEW_TRAIT);
 }
@@ -277,7 +281,8 @@ static void queue_for_steps(struct search *search, const struct unfinished *unfi
     for (size_t i = 0; i < unfinished->step_count && !unfinished->trait_count; i++) {
         uint64_t step = unfinished->steps[i];
         if (!examples_have(search->examples, step) && table_add(&search->queued, step))
-            vec_push(&search->queues[NEW_WAY].texts, (struct waiting){unfinished->tree.text, step});
+            vec_push(&search->queues[NEW_WAY].texts,
+                     (struct waiting){unfinished->tree.text, 0, step});
     }
 }
 
@@ -379,9 +384,11 @@ static void grow_all_new(struct search *search) {
         while (!has_waiting(queue) && has_waiting(ways) && search->examples->all.count == before &&
                !is_over(search)) {
             struct waiting way = ways->texts.items[ways->next++];
-            if (table_get(&search->proven_traits, way.place) == NONE &&
-                !examples_have(search->examples, way.place))
+            search->wanted_step = way.step;
+            if (way.step ? !examples_have(search->examples, way.step)
+                         : table_get(&search->proven_traits, way.place) == NONE)
                 grow(search, way.text);
+            search->wanted_step = 0;
         }
     } while (!is_over(search) && (has_waiting(queue) || search->examples->all.count > before));
 }
@@ -424,7 +431,7 @@ void search_examples(struct examples *examples, struct search_options options) {
     struct search search = {examples, options, .rng = rng_from(options.seed, 0)};
     struct bytes empty = bytes_of("");
     examples_try(examples, &empty, 1);
-    vec_push(&search.queues[NEW_TRAIT].texts, (struct waiting){empty, 0});
+    vec_push(&search.queues[NEW_TRAIT].texts, (struct waiting){.text = empty});
     revisit(&search);
     for (size_t fruitless = 0, grown = 1; grown && !is_over(&search);) {
         grow_all_new(&search);

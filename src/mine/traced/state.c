@@ -132,7 +132,12 @@ static void add_next_bytes(const struct reading *reading, const struct lexicon *
     }
     for (uint8_t byte = '\t'; byte <= '~' && by_table; byte++)
         if (is_mark(byte) || is_blank(byte)) intern(&pieces, bytes_at(&byte, 1));
-    vec_each (piece, &pieces.strings) batch_add(next, text, *piece, NO_BYTES);
+    /* The space between two words shows nothing new by itself. */
+    bool ends_word = text.size && is_word_byte(text.data[text.size - 1]);
+    vec_each (piece, &pieces.strings) {
+        batch_add(next, text, *piece, NO_BYTES);
+        if (ends_word && lexicon->separator.size && is_word_byte(piece->data[0])) batch_add(next, text, lexicon->separator, *piece);
+    }
     interner_free(&pieces);
 
     bool is_compared = add_replacements(reading, asked, next);

@@ -34,7 +34,8 @@ def score(grammar, name, target, folder):
 
 @pytest.mark.parametrize("name, compiler, lexer, rule", [
     ("lookahead", "clang", "the lexer is lex", "postfix"),
-    ("lookahead", "gcc", "the lexer is lex", "postfix"),
+    ("on_demand", "gcc", "the lexer is scan", "entry"),
+    ("on_demand", "clang", "the lexer is scan", "entry"),
     ("pratt", "clang", "the lexer is scan", "lambda"),
     ("scannerless", "clang", "no lexer; skip_space skips space", "factor"),
     ("tokens_first", "clang", "the lexer is tokenize", "operand"),

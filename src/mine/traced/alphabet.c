@@ -9,6 +9,7 @@ enum {
     LONGEST_KEYWORD = 16,
     MOST_GUESSES = 3000,
     SHAPES_FOR_AN_OPENER = 4,
+    KEYWORDS_OF_A_KIND = 24, /* More words than these that are all alike are names. */
     TESTS_OF_A_KIND = 4,
     BLOCKS_OF_A_KIND = 16
 };
@@ -30,8 +31,8 @@ struct finder {
     VEC(struct stem) stems, next, whole;
     struct table seen, shapes;
     struct interner guesses;
-    VEC(uint64_t) kinds; /* for each text of the batch */
-    VEC(bool) skips;
+    VEC(uint64_t) kinds;        /* for each text of the batch */
+    VEC(bool) skips, by_parser; /* the lexer skipped it; the parser compared its text */
 };
 
 static void scan(struct finder *finder, size_t index, struct bytes trace) {
@@ -40,7 +41,7 @@ static void scan(struct finder *finder, size_t index, struct bytes trace) {
 }
 
 static void trace_batch(struct finder *finder, trace_reader *read) {
-    finder->kinds.count = finder->skips.count = 0;
+    finder->kinds.count = finder->skips.count = finder->by_parser.count = 0;
     subject_trace(finder->subject, finder->batch.texts.items, finder->batch.texts.count,
                   TRACE_ORIGINS, read, finder);
     batch_clear(&finder->batch);
@@ -180,11 +181,10 @@ static uint64_t kind_of_first(const struct finder *finder) {
     size_t tests = 0, blocks = 0;
     vec_each (test, &finder->lexemes.tests) {
         const struct trace_event *event = test->look->event;
-        if (test->token || (event->kind != EVENT_COMPARE && event->kind != EVENT_SWITCH) ||
-            !event->value || (event->offset != NO_OFFSET && !(event->flags & EVENT_INDIRECT)))
-            continue;
+        if (test->token || !test->by_origin || !event_is_test(event)) continue;
         if (tests++ < TESTS_OF_A_KIND) kind = hash_mix(kind, event_operands(event)[0]);
     }
+    if (tests) return kind;
     vec_each (visit, &run->visits) {
         if (visit->time > since && run->calls.items[visit->call].scanner == NONE &&
             blocks++ < BLOCKS_OF_A_KIND)
@@ -233,13 +233,17 @@ static void read_kind(void *context, size_t index, enum answer answer, struct by
     struct bytes word = bytes_at(finder->run.input.data, 0);
     while (word.size < finder->run.input.size && is_word_byte(word.data[word.size])) word.size++;
     uint64_t kind = kind_of_first(finder);
+    bool by_parser = false;
     vec_each (look, &finder->run.looks) {
         const struct trace_event *event = look->event;
         if (word.size && !event->offset && event_is_keyword_test(event) && event_matched(event) &&
-            event->flags & EVENT_CONSTANT && event->value == word.size)
+            event->flags & EVENT_CONSTANT && event->value == word.size) {
             kind = hash_mix(kind, hash_bytes(word));
+            by_parser = call_of(&finder->run, look)->scanner == NONE;
+        }
     }
     vec_push(&finder->kinds, kind);
+    vec_push(&finder->by_parser, by_parser);
     vec_push(&finder->skips, first_is_skipped(finder));
     if (word.size && is_letter(word.data[0])) add_guesses(finder, word);
 }
@@ -251,8 +255,7 @@ static void add_skipped(struct lexicon *lexicon, struct bytes text) {
 }
 
 static void add_open_token(struct finder *finder, struct bytes text) {
-    uint32_t shapes = table_get(&finder->shapes, opener_of(text)) + 1; /* NONE wraps round to 0 */
-    table_put(&finder->shapes, opener_of(text), shapes);
+    uint32_t shapes = count_up(&finder->shapes, opener_of(text));
     bool has_body = !all_bytes(text, is_mark) && text.data[text.size - 1] != '\n';
     if (has_body && table_add(&finder->shapes, text.data[0]))
         intern(&finder->lexicon->alphabet, text);
@@ -305,9 +308,10 @@ static struct plain_kinds find_plain_kinds(struct finder *finder) {
     return plain;
 }
 
-static void add_keyword(struct finder *finder, struct bytes word) {
+static void add_keyword(struct finder *finder, struct bytes word, bool is_lexers) {
     intern(&finder->lexicon->literals, word);
     intern(&finder->lexicon->alphabet, word);
+    finder->lexicon->has_keywords |= is_lexers;
     uint8_t other[LONGEST_KEYWORD]; /* It may be a keyword in capitals too. */
     for (size_t i = 0; i < word.size; i++)
         other[i] =
@@ -320,6 +324,7 @@ static void find_keywords(struct finder *finder) {
     intern(&finder->lexicon->alphabet, bytes_of(PLAIN_NAME));
     if (plain.of[0][1] != plain.of[1][1]) intern(&finder->lexicon->alphabet, bytes_of("Q"));
     bytes_vec words = {0};
+    struct table counts = {0};
     for (size_t next = 0; next < min_size(finder->guesses.strings.count, MOST_GUESSES);) {
         for (words.count = 0; next < finder->guesses.strings.count; next++) {
             struct bytes word = finder->guesses.strings.items[next];
@@ -330,15 +335,17 @@ static void find_keywords(struct finder *finder) {
             batch_add(&finder->batch, word, finder->lexicon->separator, NO_BYTES);
         }
         trace_batch(finder, read_kind);
+        vec_each (kind, &finder->kinds) count_up(&counts, *kind);
         for (size_t i = 0; i < finder->kinds.count; i++) {
             struct bytes word = words.items[i];
             uint64_t kind = finder->kinds.items[i];
             if (kind != plain.of[0][word.size] && kind != plain.of[1][word.size] &&
-                word.data[0] != '_')
-                add_keyword(finder, word);
+                word.data[0] != '_' && table_get(&counts, kind) <= KEYWORDS_OF_A_KIND)
+                add_keyword(finder, word, !finder->by_parser.items[i]);
         }
     }
     vec_free(&words);
+    table_free(&counts);
 }
 
 static void find_numbers(struct finder *finder) {
@@ -368,6 +375,7 @@ void lexicon_find_tokens(struct lexicon *lexicon, struct subject *subject) {
     vec_free(&finder.whole);
     vec_free(&finder.kinds);
     vec_free(&finder.skips);
+    vec_free(&finder.by_parser);
     table_free(&finder.seen);
     table_free(&finder.shapes);
     interner_free(&finder.guesses);

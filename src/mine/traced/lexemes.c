@@ -129,7 +129,8 @@ static uint32_t token_tested(const struct lexemes *lexemes, const struct run *ru
 static void find_tests(struct lexemes *lexemes, const struct run *run, struct lexicon *lexicon) {
     bool is_first = lexicon->lexing == LEXING_FIRST;
     uint32_t furthest = 0;
-    uint32_t begin = is_first ? run->calls.items[vec_last(&lexemes->calls)].left : 0;
+    uint32_t begin =
+        run->calls.items[is_first ? vec_last(&lexemes->calls) : lexemes->calls.items[0]].left;
     vec_each (look, &run->looks) {
         if (look->time < begin || call_of(run, look)->scanner != NONE) continue;
         uint32_t token = token_tested(lexemes, run, lexicon, look->event);
@@ -139,7 +140,12 @@ static void find_tests(struct lexemes *lexemes, const struct run *run, struct le
             table_add(&lexicon->ignored, key);
         } else if (token + 1 >= furthest) { /* Later ones are evaluation, not parsing. */
             if (token > furthest) furthest = token;
-            vec_push(&lexemes->tests, (struct token_test){look, token});
+            const struct trace_event *event = look->event;
+            bool has_origin = event->kind == EVENT_COMPARE || event->kind == EVENT_SWITCH ||
+                              event->kind == EVENT_RECALL;
+            bool by_origin =
+                has_origin && token_of_origin(lexemes, run, lexicon, event->value) == token;
+            vec_push(&lexemes->tests, (struct token_test){look, token, by_origin});
         }
     }
 }

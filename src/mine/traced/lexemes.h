@@ -13,6 +13,7 @@ struct lexeme {
 struct token_test {
     const struct look *look;
     uint32_t token;
+    bool by_origin; /* of a value that the lexer made, and not of the token's text */
 };
 
 struct lexer_moment {

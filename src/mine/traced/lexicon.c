@@ -239,9 +239,12 @@ static void find_timing(struct study *study, struct lexemes *lexemes) {
             false; /* A mark may be its own kind, and so show where no other token does. */
         vec_each (test, &lexemes->tests) {
             if (!event_is_test(test->look->event)) continue;
-            sees_kind |= test->look->event->offset == NO_OFFSET ||
-                         test->look->event->kind == EVENT_TEXT ||
-                         test->look->event->flags & EVENT_INDIRECT;
+            const struct trace_event *event = test->look->event;
+            bool is_of_text = event->kind == EVENT_TEXT && event->flags & EVENT_CONSTANT;
+            bool is_of_mark = event->offset < run->input.size &&
+                              is_mark(run->input.data[event->offset]) && event->kind != EVENT_TEXT;
+            if (!test->by_origin && !is_of_text && !is_of_mark) continue;
+            sees_kind |= test->by_origin || is_of_text;
             if (before && test->token == before->token + 1 && test->token < lexemes->tokens.count) {
                 uint32_t lexing = lexemes->all.items[lexemes->tokens.items[test->token]].call;
                 uint32_t caller = run->calls.items[lexing].parent;
@@ -307,8 +310,7 @@ static void find_skipper(struct study *study) {
     for (size_t trial = FIRST_INDENTED; trial < study->trials.count; trial++) {
         uint32_t function = skipper_in(study, trial, &owners);
         if (function == NONE) continue;
-        uint32_t count = table_get(&votes, function) + 1; /* NONE wraps round to 0 */
-        table_put(&votes, function, count);
+        uint32_t count = count_up(&votes, function);
         if (count >= most) best = function, most = count;
     }
     study->lexicon->scanner = best;

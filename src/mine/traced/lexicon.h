@@ -16,6 +16,7 @@ struct lexicon {
     uint32_t scanner;         /* the lexer; without one, the function that skips space, or NONE */
     uint32_t dispatch;        /* the lexer's test that is made on the first byte of every lexeme */
     bool sees_tokens;         /* the parser's tests of tokens show in traces */
+    bool has_keywords;        /* the lexer knows some, and does not leave them all to the parser */
     struct table ignored;     /* sites that look at the input, or at tokens, but do not parse */
     struct table kind_tests;  /* sites that have tested the newest token */
     struct bytes separator;   /* what may stand between any two tokens */

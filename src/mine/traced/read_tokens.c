@@ -47,7 +47,8 @@ static void claim_by_testing(const struct reading *reading, struct lexicon *lexi
         struct token_test test = lexemes->tests.items[i];
         struct claim *claim = &claims[test.token];
         const struct trace_event *event = test.look->event;
-        if (event_is_keyword_test(event) && event_matched(event)) claim->is_keyword = true;
+        if (event_is_keyword_test(event) && event_matched(event) && event->flags & EVENT_CONSTANT)
+            claim->is_keyword = true;
         const struct lexeme *lexeme =
             test.token < lexemes->tokens.count ? token_at(lexemes, test.token) : NULL;
         bool is_plain = lexeme && lexeme->end == lexeme->start + 1 &&

@@ -4,6 +4,12 @@
 
 uint32_t mix_sites(uint32_t a, uint32_t b) { return (uint32_t)hash_mix(a, b); }
 
+uint32_t count_up(struct table *counts, uint64_t key) {
+    uint32_t count = table_get(counts, key) == NONE ? 0 : table_get(counts, key);
+    table_put(counts, key, count + 1);
+    return count;
+}
+
 static uint32_t enter(struct run *run, uint32_t parent, const struct trace_event *event,
                       uint32_t time, uint32_t scanner) {
     const struct call *outer = &run->calls.items[parent];

@@ -59,6 +59,8 @@ static inline bool event_is_keyword_test(const struct trace_event *event) {
 void event_add_wanted(const struct trace_event *event, struct interner *texts);
 
 uint32_t mix_sites(uint32_t a, uint32_t b);
+/* Counts one more, and returns how many there were before. */
+uint32_t count_up(struct table *counts, uint64_t key);
 
 static inline bool is_letter(uint8_t byte) {
     return (unsigned)(byte | 0x20) - 'a' < 26 || byte == '_';

@@ -83,13 +83,6 @@ static struct reading *read_probe(struct search *search, struct bytes input, str
 
 /* Probing: where does a text leave the parser? */
 
-/* Counts one more, and returns how many there were before. */
-static uint32_t count_up(struct table *counts, uint64_t key) {
-    uint32_t count = table_get(counts, key) == NONE ? 0 : table_get(counts, key);
-    table_put(counts, key, count + 1);
-    return count;
-}
-
 static enum novelty novelty_of(struct search *search, const struct reading *reading,
                                bool is_doubted) {
     bool has_new = false;

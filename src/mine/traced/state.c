@@ -136,7 +136,8 @@ static void add_next_bytes(const struct reading *reading, const struct lexicon *
     bool ends_word = text.size && is_word_byte(text.data[text.size - 1]);
     vec_each (piece, &pieces.strings) {
         batch_add(next, text, *piece, NO_BYTES);
-        if (ends_word && lexicon->separator.size && is_word_byte(piece->data[0])) batch_add(next, text, lexicon->separator, *piece);
+        if (ends_word && lexicon->separator.size && is_word_byte(piece->data[0]))
+            batch_add(next, text, lexicon->separator, *piece);
     }
     interner_free(&pieces);
 
@@ -175,7 +176,7 @@ void state_add_words(const struct reading *reading, struct lexicon *lexicon, str
         intern(&lexicon->alphabet, word);
         batch_add(next, before, word, lexicon->separator);
         /* A parser that compares text may compare the lengths first, and so hide some words. */
-        if (table_add(asked, 0))
+        if (!lexicon->has_keywords && table_add(asked, 0))
             vec_each (other, &lexicon->words.strings) intern(&lexicon->alphabet, *other);
     }
 }

@@ -12,7 +12,7 @@ from . import events, hooks, rewrite, subject, text, tokens
 
 CHANNEL = 198
 ACCEPTED, REJECTED, READY, FAILED, NAME, WORD = range(6)
-TRACE_ORIGINS = 3
+TRACE_FULL, TRACE_ORIGINS = 2, 3
 MOST_EVENTS = 1 << 18  # of one run; a trace may stop anywhere
 
 HEAD = struct.Struct("=III")
@@ -42,10 +42,10 @@ def read_number(channel: BinaryIO) -> int:
     return int.from_bytes(channel.read(4), sys.byteorder)
 
 
-def accepts(function: Callable[[Any], object], data: bytes, as_bytes: bool, tracing: bool) -> bool:
+def accepts(function: Callable[[Any], object], data: bytes, as_bytes: bool, follows: bool) -> bool:
     try:
         argument: Any = data if as_bytes else data.decode()
-        result = function(text.whole_input(argument) if tracing else argument)
+        result = function(text.whole_input(argument) if follows else argument)
         if isinstance(result, GeneratorType):  # it has not begun to parse yet
             for _ in result:
                 pass
@@ -79,10 +79,11 @@ def main() -> None:
     with open(CHANNEL, "rb", closefd=False) as channel:
         while count := read_number(channel):
             mode = read_number(channel)
+            follows = mode in (TRACE_FULL, TRACE_ORIGINS)
             for data in [channel.read(read_number(channel)) for _ in range(count)]:
                 events.start_run()
                 tokens.start_run(mode == TRACE_ORIGINS)
                 hooks.open_calls.clear()
-                verdict = ACCEPTED if accepts(function, data, as_bytes, tracing) else REJECTED
+                verdict = ACCEPTED if accepts(function, data, as_bytes, follows) else REJECTED
                 answer = message(verdict, 0, b"".join(events.trace[:MOST_EVENTS]))
                 send(news() + answer if events.new_names or rewrite.words else answer)

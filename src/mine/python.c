@@ -150,7 +150,7 @@ bool python_measure_coverage(const char *spec, const struct target *limits,
     bool ok = true;
     for (size_t i = 0; i < count && ok; i++) {
         struct outcome outcome;
-        ok = run(python, inputs + i, 1, TRACE_FULL, &outcome, err);
+        ok = run(python, inputs + i, 1, (enum trace_mode)PYTHON_BLOCKS_ONLY, &outcome, err);
         if (ok) add_blocks(&blocks, outcome.detail->trace);
     }
     /* A module that is imported only during a run is not in the count. */

@@ -17,6 +17,10 @@ enum python_message_kind {
     PYTHON_WORD    /* a constant string */
 };
 
+/* One more trace mode: calls and blocks, with an ordinary string for the input. It is far faster.
+ */
+enum { PYTHON_BLOCKS_ONLY = 4 };
+
 struct python_message {
     uint32_t kind, number;
     struct bytes content; /* valid until the next message */

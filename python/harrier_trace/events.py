@@ -13,7 +13,7 @@ CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit i
 TEXT_LIMIT = 64
 NO_OFFSET = 0xFFFFFFFF
 
-# Sites inside regular expressions have this bit, so that coverage counts only Python's blocks.
+# Blocks inside patterns and searches have this bit, so that coverage counts only Python's blocks.
 PATTERN_SITE = 1 << 31
 
 OWN_FOLDER = os.path.dirname(__file__)

@@ -83,6 +83,8 @@ class Traced:
         at, wanted = site(), bytes([wanted]) if isinstance(wanted, int) else wanted
         for index in range(start, stop if found < 0 else found + 1):
             self.compare_at(at, index, len(wanted), wanted)
+        if found >= 0:  # as a loop that did the same would leave by another way
+            events.add(events.block_event(at | events.PATTERN_SITE))
 
     def note_members(self, at: int, indices: Iterable[int], members: bytes) -> None:
         for index in indices:

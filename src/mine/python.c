@@ -8,7 +8,7 @@ enum {
     IMPORT_SECONDS = 120 /* a module that takes longer is waiting for something */
 };
 
-/* Marks the blocks of regular expressions, as in events.py. */
+/* Marks the blocks inside patterns and searches, as in events.py. */
 static const uint32_t PATTERN_SITE = 1U << 31;
 
 struct python {

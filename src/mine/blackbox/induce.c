@@ -7,7 +7,10 @@
 enum {
     MOST_PRODUCTIONS = 400, /* past this it is learning cases, not rules */
     MOST_LESSONS = 200,     /* from one sample, for the same reason */
-    MOST_ATTEMPTS = 6,
+    MOST_ATTEMPTS = 6,      /* at one order of the samples */
+    MOST_ORDERS = 6,
+    FEW_CLASSES = 20,  /* so few that each can be tried everywhere */
+    USUAL_GROWTH = 20, /* productions that exploring adds, on top of half as many again */
     EXPLORATION_ROUNDS = 6,
     LONGEST_SLOT = 6 /* symbols of a production that exploring replaces at once */
 };
@@ -20,13 +23,14 @@ struct inducer {
     struct judge judge;
     struct reducer reducer;
     struct spans spans;
+    size_t most_productions;
     sentence_vec lessons; /* the sentences that productions were made from */
     struct table tried;   /* hashes of the sentences that exploring has made */
 };
 
 static bool must_stop(const struct inducer *inducer) {
     return subject_spent(inducer->draft->vocabulary->subject) ||
-           inducer->draft->productions.count >= MOST_PRODUCTIONS;
+           inducer->draft->productions.count >= inducer->most_productions;
 }
 
 static u32_vec copy_words(const u32_vec *words) {
@@ -178,8 +182,9 @@ static void vary_lesson(struct inducer *inducer, size_t index) {
         uint32_t original = variant.items[at];
         vec_each (class, &vocabulary->classes) {
             variant.items[at] = class->members.items[0];
-            if (!class->unreserved && reducer_knows_neighbours(&inducer->reducer, &variant, at) &&
-                reducer_knows_neighbours(&inducer->reducer, &variant, at + 1))
+            bool is_likely = reducer_knows_neighbours(&inducer->reducer, &variant, at) &&
+                             reducer_knows_neighbours(&inducer->reducer, &variant, at + 1);
+            if (!class->unreserved && (is_likely || vocabulary->classes.count <= FEW_CLASSES))
                 try_sentence(inducer, &variant);
         }
         variant.items[at] = original;
@@ -253,12 +258,36 @@ static size_t learn_samples_soundly(struct inducer *inducer) {
     return fewest;
 }
 
-void induce_draft(struct draft *draft, uint64_t seed) {
-    if (!draft->vocabulary->sentences.count) return;
-
-    struct inducer inducer = {draft, .judge = {draft, &inducer.reducer, .seed = seed}};
+/* False if exploring made the draft grow so much that it must have been listing cases. */
+static bool induce_once(struct draft *draft, uint64_t seed) {
+    struct inducer inducer = {draft, .judge = {draft, &inducer.reducer, .seed = seed},
+                              .most_productions = MOST_PRODUCTIONS};
     reducer_init(&inducer.reducer, draft);
     size_t faults = learn_samples_soundly(&inducer);
+    inducer.most_productions =
+        min_size(draft->productions.count * 3 / 2 + USUAL_GROWTH, MOST_PRODUCTIONS);
     if (faults != SIZE_MAX) explore_soundly(&inducer, faults);
+    bool settled = !must_stop(&inducer);
     inducer_free(&inducer);
+    return settled;
+}
+
+/* An early choice can leave no good place for a later lesson. Another order mostly avoids it. */
+void induce_draft(struct draft *draft, uint64_t seed) {
+    sentence_vec *sentences = &draft->vocabulary->sentences;
+    struct rng rng = rng_from(seed, 0);
+    bool settled = !sentences->count || induce_once(draft, seed);
+    for (int order = 1;
+         order < MOST_ORDERS && !settled && !subject_spent(draft->vocabulary->subject); order++) {
+        for (size_t i = sentences->count; i > 1; i--) {
+            u32_vec *other = &sentences->items[rng_below(&rng, i)], moved = *other;
+            *other = sentences->items[i - 1];
+            sentences->items[i - 1] = moved;
+        }
+        struct draft next;
+        draft_init(&next, draft->vocabulary);
+        settled = induce_once(&next, seed);
+        draft_free(settled ? draft : &next);
+        if (settled) *draft = next;
+    }
 }

@@ -267,8 +267,7 @@ static void find_unreserved(struct sorter *sorter) {
         for (size_t i = 0; i < vocabulary->classes.count && keyword->closed; i++) {
             const struct word_class *names = &vocabulary->classes.items[i];
             keyword->unreserved |=
-                keyword->kind == PIECE_WORD && names->kind == PIECE_WORD &&
-                names->members.count >= FEW_PLACES &&
+                keyword->kind == PIECE_WORD && names->kind == PIECE_WORD && !names->closed &&
                 fits_places(sorter, &sorter->of_classes.items[i], MOST_PLACES, word, word);
         }
     }

@@ -126,7 +126,8 @@ REAL = re.compile(r"\s*[+-]?[0-9_]*(\.[0-9_]*)?([eE][+-]?[0-9]+)?")
 
 
 def note_number(text: Any, form: re.Pattern[str], base: int) -> None:
-    if isinstance(text, Traced):
+    # Where a parser has gone through the digits of an escape itself, its own tests say more.
+    if isinstance(text, Traced) and not (base == 16 and text.end - 1 <= events.progress.offset):
         found = form.match(raw(text.plain).decode("latin-1"))
         events.add_number(site(), text.offset(0), found.end() if found else 0, base, form is REAL)
 

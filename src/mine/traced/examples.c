@@ -62,7 +62,7 @@ static bool is_inside_token(struct tree tree, const struct part *leaf) {
     const struct part *parent = &tree.parts[leaf->parent];
     return leaf->kind == PART_BYTE || function_is_lexical(parent->function) ||
            (leaf + 1 < tree.parts + parent->after && leaf[1].kind == PART_BYTE) ||
-           leaf[-1].kind == PART_BYTE;
+           leaf[-1].kind == PART_BYTE || (leaf->start && tree.text.data[leaf->start - 1] == '\\');
 }
 
 static void add_spot(struct examples *examples, const struct part *leaf, bool is_number) {

@@ -124,9 +124,18 @@ static void note_system_call(struct tracer *tracer, pid_t task) {
     tracer->faulted = 0;
 }
 
+/* Lists a new task before its parent runs on, unless it has already come and gone. */
+static void note_birth(struct tracer *tracer, pid_t child) {
+    siginfo_t ignored;
+    int flags = WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD;
+    if (waitid(P_PID, (id_t)child, &ignored, flags) == 0) task_of(tracer, child);
+}
+
 static void note_event(struct tracer *tracer, pid_t task, int event) {
     unsigned long message = 0;
     ptrace(PTRACE_GETEVENTMSG, task, NULL, &message);
+    if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
+        note_birth(tracer, (pid_t)message);
     /* A thread that executes a program takes over the id of its process. */
     if (event == PTRACE_EVENT_EXEC && (pid_t)message != task) forget_task(tracer, (pid_t)message);
     if (event != PTRACE_EVENT_EXIT || task != tracer->leader || tracer->ending) return;

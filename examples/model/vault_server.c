@@ -23,7 +23,8 @@ int main(int argc, char **argv) {
     for (;;) {
         uint8_t message[512];
         socklen_t address_size = sizeof address;
-        ssize_t size = recvfrom(fd, message, sizeof message, 0, (struct sockaddr *)&address, &address_size);
+        ssize_t size =
+            recvfrom(fd, message, sizeof message, 0, (struct sockaddr *)&address, &address_size);
         if (size < 0) continue;
         const char *reply = vault_handle(&vault, message, (size_t)size);
         sendto(fd, reply, strlen(reply), 0, (struct sockaddr *)&address, address_size);

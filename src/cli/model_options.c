@@ -29,8 +29,8 @@ struct model *cli_model_with_goals(struct cli_call *call, const struct model_set
     struct model *model = cli_model(call, settings);
     if (!model || model->goals.count) return model;
     error_set(&call->error, HARRIER_BAD_INPUT,
-              "%s has no goal; mark a Boolean variable with --%%PROPERTY NAME;%s", model->source.name,
-              settings->derive_goals ? "" : " or use --derive-goals");
+              "%s has no goal; mark a Boolean variable with --%%PROPERTY NAME;%s",
+              model->source.name, settings->derive_goals ? "" : " or use --derive-goals");
     model_free(model);
     return NULL;
 }
@@ -69,7 +69,8 @@ static bool read_lines(const struct model *model, FILE *file, const char *name,
 
 bool cli_read_traces(const struct model *model, const char *path, trace_handler *handle,
                      void *context, harrier_error *err) {
-    if (strcmp(path, "-") == 0) return read_lines(model, stdin, "standard input", handle, context, err);
+    if (strcmp(path, "-") == 0)
+        return read_lines(model, stdin, "standard input", handle, context, err);
     FILE *file = fopen(path, "re");
     if (!file) return fail_errno(err, "cannot read the traces in %s", path);
     bool ok = read_lines(model, file, path, handle, context, err);

@@ -36,32 +36,36 @@ const struct cli_option supply_options[] = {
      .type = OPTION_FLAG,
      FIELD(no_vectors),
      .help = "Use only the solver's own traces, and sample none"},
-    {.name = "throttle", .type = OPTION_FLAG, FIELD(throttle), .help = "Wait 100 ms after each trace"},
+    {.name = "throttle",
+     .type = OPTION_FLAG,
+     FIELD(throttle),
+     .help = "Wait 100 ms after each trace"},
     {0}};
 
 /* Printing is fast, so most of the time goes to it. A broker takes fifty times as long. */
-enum { PRINTING_GROWTH_PERCENT = 25, SENDING_GROWTH_PERCENT = 400 };
+enum { PRINTING_GROWTH_PERCENT = 15, SENDING_GROWTH_PERCENT = 1000 };
 enum { OUTPUT_BUFFER = 1 << 16 };
 
 struct generation_options supply_generation_options(const struct supply_settings *settings,
-                                                  struct deadline deadline) {
-    return (struct generation_options){
-        .seed = settings->seed,
-        .depth = (uint32_t)settings->depth,
-        .jobs = 1,
-        .deadline = deadline,
-        .growth_percent = settings->amqp ? SENDING_GROWTH_PERCENT : PRINTING_GROWTH_PERCENT,
-        .with_solutions = settings->amqp,
-        .only_solutions = settings->no_vectors,
-        .most_solutions = settings->solutions,
-        .notices = cli_notices()};
+                                                    struct deadline deadline) {
+    return (struct generation_options){.seed = settings->seed,
+                                       .depth = (uint32_t)settings->depth,
+                                       .jobs = 1,
+                                       .deadline = deadline,
+                                       .growth_percent = settings->amqp ? SENDING_GROWTH_PERCENT
+                                                                        : PRINTING_GROWTH_PERCENT,
+                                       .with_solutions = settings->amqp,
+                                       .only_solutions = settings->no_vectors,
+                                       .most_solutions = settings->solutions,
+                                       .notices = cli_notices()};
 }
 
 double supply_pause(const struct supply_settings *settings) { return settings->throttle ? 0.1 : 0; }
 
 bool supply_has_goals(struct trace_generator *generator) {
     if (region_pool_goals(trace_generator_pool(generator))->count) return true;
-    cli_say("no goal was reached, so there are no traces; `harrier model solve` shows each one's state");
+    cli_say("no goal was reached, so there are no traces; `harrier model solve` shows each one's "
+            "state");
     return false;
 }
 
@@ -84,8 +88,8 @@ int supply_emit(const struct supply_settings *settings, const struct model *mode
     static char buffer[OUTPUT_BUFFER];
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     struct publisher *publisher = NULL;
-    if (settings->amqp &&
-        !(publisher = publisher_open(model, settings->amqp, options.deadline, options.notices, err)))
+    if (settings->amqp && !(publisher = publisher_open(model, settings->amqp, options.deadline,
+                                                       options.notices, err)))
         return cli_failed(err);
     struct trace_generator *generator = trace_generator_new(model, options, err);
     bool reached = generator && supply_has_goals(generator);

@@ -16,7 +16,7 @@ extern const struct cli_option supply_options[];
 
 /* Those options that follow from the settings, for one job. */
 struct generation_options supply_generation_options(const struct supply_settings *settings,
-                                                  struct deadline deadline);
+                                                    struct deadline deadline);
 /* Seconds to wait after each trace. */
 double supply_pause(const struct supply_settings *settings);
 /* False, after saying so, if no goal was reached. */

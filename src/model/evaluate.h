@@ -8,13 +8,15 @@ enum { EVALUATOR_LANES = 32 };
 
 struct evaluator;
 
-/* It computes the terms of `cone`, which comes from model_cone and is borrowed. */
+/* It computes the terms of `cone`, which comes from model_cone. */
 struct evaluator *evaluator_new(const struct model *model, const u32_vec *cone);
 void evaluator_free(struct evaluator *evaluator);
 
+enum fit { FIT_MISSES, FIT_MEETS, FIT_MEETS_WITH_ZERO_DIVISOR /* if only in a branch not taken */ };
+
 /* Whether each of up to EVALUATOR_LANES traces meets its goal. */
-void evaluator_check(struct evaluator *evaluator, const struct model_trace *const *traces, size_t count,
-                     bool *met);
+void evaluator_check(struct evaluator *evaluator, const struct model_trace *const *traces,
+                     size_t count, enum fit *fits);
 
 /* To follow one trace: start it, then step and look. Values last until the next start. */
 void evaluator_start(struct evaluator *evaluator, const struct model_trace *trace);

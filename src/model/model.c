@@ -18,7 +18,7 @@ void model_cone(const struct model *model, const uint32_t *roots, size_t count, 
     bool *needed = mem_new(graph_size(&model->graph), sizeof *needed);
     u32_vec todo = {0};
     for (size_t i = 0; i < count; i++) vec_push(&todo, roots[i]);
-    vec_each(assertion, &model->assertions) vec_push(&todo, assertion->term);
+    vec_each (assertion, &model->assertions) vec_push(&todo, assertion->term);
     while (todo.count) {
         uint32_t id = vec_pop(&todo);
         if (needed[id]) continue;
@@ -35,7 +35,7 @@ void model_cone(const struct model *model, const uint32_t *roots, size_t count, 
 
 void model_goals_cone(const struct model *model, u32_vec *cone) {
     u32_vec roots = {0};
-    vec_each(goal, &model->goals) vec_push(&roots, goal->term);
+    vec_each (goal, &model->goals) vec_push(&roots, goal->term);
     model_cone(model, roots.items, roots.count, cone);
     vec_free(&roots);
 }

@@ -1,6 +1,7 @@
 #include "model/number.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <gmp.h>
 
 #include "base/hash.h"
@@ -204,16 +205,25 @@ bool number_parse(struct number_pool *pool, struct bytes text, number *value) {
     return true;
 }
 
+/* Most values are bytes, whose lengths vary too much for a loop's end to be predicted. */
+static void add_three_digits(struct buf *out, uint32_t value) {
+    uint32_t digits = 0x303030 + (value / 100 | (value / 10 % 10) << 8 | (value % 10) << 16);
+    uint32_t zeros = (uint32_t)(value < 100) + (value < 10), word = htole32(digits >> 8 * zeros);
+    memcpy(buf_reserve(out, sizeof word), &word, sizeof word);
+    out->size += 3 - zeros;
+}
+
 static void add_small(struct buf *out, int64_t value) {
-    enum { LONGEST = 20 };
-    char digits[2 * LONGEST] = {0}, *end = digits + LONGEST, *start = end;
+    if (value >= 0 && value < 1000) {
+        add_three_digits(out, (uint32_t)value);
+        return;
+    }
+    char digits[20], *end = digits + sizeof digits, *start = end;
     uint64_t rest = (uint64_t)llabs(value);
     do *--start = (char)('0' + rest % 10);
     while (rest /= 10);
     if (value < 0) *--start = '-';
-    /* A copy of fixed size is a few moves, where one of the true size is a call. */
-    memcpy(buf_reserve(out, LONGEST), start, LONGEST);
-    out->size += (size_t)(end - start);
+    buf_add(out, bytes_at(start, (size_t)(end - start)));
 }
 
 void number_add_text(struct buf *out, number value) {

@@ -1,7 +1,7 @@
 #include "model/trace.h"
 
 struct model_trace trace_new(const struct model *model, struct number_pool *pool, uint32_t goal,
-                       uint32_t steps) {
+                             uint32_t steps) {
     number *inputs = arena_new(&pool->arena, steps * model->inputs.count, sizeof *inputs);
     return (struct model_trace){goal, steps, .inputs = inputs};
 }
@@ -13,7 +13,7 @@ static number *copy_numbers(struct number_pool *pool, const number *values, size
 }
 
 struct model_trace trace_copy(const struct model *model, struct number_pool *pool,
-                        const struct model_trace *trace) {
+                              const struct model_trace *trace) {
     struct model_trace copy = *trace;
     copy.inputs = copy_numbers(pool, trace->inputs, trace->steps * model->inputs.count);
     copy.choices = arena_new(&pool->arena, trace->choice_count, sizeof *copy.choices);

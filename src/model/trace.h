@@ -24,11 +24,12 @@ struct model_trace {
 
 /* With every input zero. */
 struct model_trace trace_new(const struct model *model, struct number_pool *pool, uint32_t goal,
-                       uint32_t steps);
+                             uint32_t steps);
 struct model_trace trace_copy(const struct model *model, struct number_pool *pool,
-                        const struct model_trace *trace);
+                              const struct model_trace *trace);
 
-static inline number *trace_step(const struct model *model, const struct model_trace *trace, size_t step) {
+static inline number *trace_step(const struct model *model, const struct model_trace *trace,
+                                 size_t step) {
     return trace->inputs + step * model->inputs.count;
 }
 

@@ -5,6 +5,10 @@
 #include "base/text.h"
 #include "model/trace.h"
 
+/* Keys are padded, and copied in blocks of this size: that is a few moves, where memcpy is a call.
+ */
+enum { KEY_BLOCK = 32 };
+
 struct trace_json {
     const struct model *model;
     bool choices;
@@ -19,11 +23,13 @@ struct trace_json *trace_json_new(const struct model *model, bool choices) {
     json->keys = arena_new(&json->arena, model->inputs.count, sizeof *json->keys);
     for (size_t i = 0; i < model->inputs.count; i++) {
         const char *name = model->inputs.items[i].name;
-        json->keys[i] = bytes_of(arena_format(&json->arena, "%s\"%s\": ", i ? ", " : "", name));
+        json->keys[i] = bytes_of(
+            arena_format(&json->arena, "%s\"%s\": %*s", i ? ", " : "", name, KEY_BLOCK, ""));
+        json->keys[i].size -= KEY_BLOCK;
         intern(&json->inputs, bytes_of(name));
     }
-    vec_each(function, &model->functions) intern(&json->functions, bytes_of(function->name));
-    vec_each(memory, &model->memories) intern(&json->memories, bytes_of(memory->scalar.name));
+    vec_each (function, &model->functions) intern(&json->functions, bytes_of(function->name));
+    vec_each (memory, &model->memories) intern(&json->memories, bytes_of(memory->scalar.name));
     return json;
 }
 
@@ -69,6 +75,12 @@ static void add_choice(const struct model *model, const struct choice *choice, s
     buf_add_byte(out, '}');
 }
 
+static void add_key(struct buf *out, struct bytes key) {
+    uint8_t *to = buf_reserve(out, key.size + KEY_BLOCK);
+    for (size_t at = 0; at < key.size; at += KEY_BLOCK) memcpy(to + at, key.data + at, KEY_BLOCK);
+    out->size += key.size;
+}
+
 static void add_line(const void *context, const struct model_trace *trace, struct buf *out) {
     const struct trace_json *json = context;
     const struct model *model = json->model;
@@ -84,7 +96,7 @@ static void add_line(const void *context, const struct model_trace *trace, struc
         const number *values = trace_step(model, trace, step);
         buf_add_text(out, step ? ", {" : "{");
         for (size_t i = 0; i < shown; i++) {
-            buf_add(out, json->keys[i]);
+            add_key(out, json->keys[i]);
             json_add_value(out, model->inputs.items[i].sort, values[i]);
         }
         buf_add_byte(out, '}');
@@ -113,7 +125,8 @@ static void quote_numbers(struct bytes line, struct buf *out) {
     bool in_string = false, in_number = false;
     for (size_t i = 0; i < line.size; i++) {
         uint8_t c = line.data[i];
-        bool numeric = !in_string && (isdigit(c) || c == '-' || (in_number && c && strchr(".eE+", c)));
+        bool numeric =
+            !in_string && (isdigit(c) || c == '-' || (in_number && c && strchr(".eE+", c)));
         if (numeric != in_number) buf_add_byte(out, '"');
         in_number = numeric;
         buf_add_byte(out, c);
@@ -139,8 +152,9 @@ static bool find_name(const struct reader *in, const struct interner *names, con
     *index = interner_find(names, bytes_of(name));
     if (*index != NONE) return true;
     struct nearest nearest = {.wanted = name};
-    vec_each(known, &names->strings) nearest_offer(&nearest, (const char *)known->data);
-    error_set(in->err, HARRIER_BAD_INPUT, "%s: the model has no %s named '%s'", in->place, what, name);
+    vec_each (known, &names->strings) nearest_offer(&nearest, (const char *)known->data);
+    error_set(in->err, HARRIER_BAD_INPUT, "%s: the model has no %s named '%s'", in->place, what,
+              name);
     if (nearest.best) error_append(in->err, "; did you mean '%s'?", nearest.best);
     return false;
 }
@@ -198,7 +212,8 @@ static bool read_goal(const struct reader *in, const char *name, uint32_t *goal)
 
 static bool read_trace(const struct reader *in, const json_t *line, struct model_trace *trace) {
     const struct model *model = in->json->model;
-    const json_t *steps = json_object_get(line, "steps"), *choices = json_object_get(line, "choices");
+    const json_t *steps = json_object_get(line, "steps"),
+                 *choices = json_object_get(line, "choices");
     size_t count = json_array_size(steps);
     if (count == 0 || count > MODEL_STEP_LIMIT)
         return fail(in->err, "%s: a trace needs \"steps\", an array of 1 up to the limit of %d",
@@ -223,8 +238,8 @@ bool trace_json_read(const struct trace_json *json, const char *place, struct by
     json_t *parsed = json_loadb(buf_text(&quoted), quoted.size, 0, &problem);
     buf_free(&quoted);
     if (!parsed)
-        return fail(err, "%s: %s; a trace is one line of JSON, as `harrier model gen` prints", place,
-                    problem.text);
+        return fail(err, "%s: %s; a trace is one line of JSON, as `harrier model gen` prints",
+                    place, problem.text);
     bool ok = read_trace(&(struct reader){json, place, pool, err}, parsed, trace);
     json_decref(parsed);
     return ok;

@@ -16,10 +16,10 @@ static json_t *describe(const struct model *model) {
     json_t *inputs = json_array(), *outputs = json_array(), *goals = json_array();
     for (size_t i = 0; i < model->declared_inputs; i++)
         json_array_append_new(inputs, describe_scalar(&model->inputs.items[i]));
-    vec_each(stream, &model->streams) {
+    vec_each (stream, &model->streams) {
         if (stream->output) json_array_append_new(outputs, describe_scalar(&stream->scalar));
     }
-    vec_each(goal, &model->goals) json_array_append_new(goals, json_string(goal->name));
+    vec_each (goal, &model->goals) json_array_append_new(goals, json_string(goal->name));
     return json_pack("{ss so so so}", "main", model->main, "inputs", inputs, "outputs", outputs,
                      "goals", goals);
 }
@@ -42,8 +42,9 @@ const struct cli_command model_check_command = {
     .name = "model check",
     .summary = "Check the syntax and the types of a Lustre model",
     .usage = "MODEL.lus",
-    .description = "Reads JKind's dialect of Lustre, and points at the first error. With --json it lists\n"
-                   "the inputs, as traces and layouts name them, the outputs and the goals.\n",
+    .description =
+        "Reads JKind's dialect of Lustre, and points at the first error. With --json it lists\n"
+        "the inputs, as traces and layouts name them, the outputs and the goals.\n",
     .examples = "harrier model check examples/model/vault.lus\n",
     .groups = {{model_options, offsetof(struct check_settings, model)}, {options, 0}},
     .settings_size = sizeof(struct check_settings),

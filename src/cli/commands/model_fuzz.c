@@ -29,7 +29,8 @@ static const struct cli_option options[] = {
     {"tcp", .value = "[HOST:]PORT", .type = OPTION_TEXT, FIELD(tcp),
      .help = "Send each trace over a connection of its own"},
     {"wait", .value = "DURATION", .type = OPTION_DURATION, FIELD(wait),
-     .help = "Wait this long for a reply to each message (default: until the server is idle, or 10ms)"},
+     .help =
+         "Wait this long for a reply to each message (default: until the server is idle, or 10ms)"},
     {"follow-port", .type = OPTION_FLAG, FIELD(follow_port),
      .help = "Send the rest of a trace to the UDP port that replied, as TFTP needs"},
     {"replay", .value = "FILE", .type = OPTION_TEXT, FIELD(replay),
@@ -41,7 +42,7 @@ static const struct cli_option options[] = {
 static const double USUAL_TIMEOUT = 1, SAVE_SECONDS = 10;
 /* Running a trace takes about this much longer than making it, and a quarter of that can go to
  * new regions. */
-enum { DIRECT_GROWTH_PERCENT = 100, NETWORK_GROWTH_PERCENT = 1000 };
+enum { DIRECT_GROWTH_PERCENT = 400, NETWORK_GROWTH_PERCENT = 4000 };
 
 struct session {
     const struct fuzz_settings *settings;
@@ -53,14 +54,16 @@ struct session {
 };
 
 static bool save(struct session *session, harrier_error *err) {
-    struct run_totals totals = relay_totals(session->relay), earlier = run_record_earlier(session->record);
+    struct run_totals totals = relay_totals(session->relay),
+                      earlier = run_record_earlier(session->record);
     session->saved = clock_now();
     totals.runs += earlier.runs;
     totals.accepted += earlier.accepted;
     totals.crashes += earlier.crashes;
     totals.hangs += earlier.hangs;
     totals.seconds = earlier.seconds + session->saved - session->started;
-    return run_record_save(session->record, &totals, err) && findings_save(relay_findings(session->relay), err);
+    return run_record_save(session->record, &totals, err) &&
+           findings_save(relay_findings(session->relay), err);
 }
 
 /* The caller frees it. */
@@ -71,15 +74,16 @@ static char *status_line(const struct session *session) {
     buf_printf(&line, "%s traces in %s", figure_count(totals.runs).text,
                figure_duration(clock_now() - session->started).text);
     if (session->regions)
-        buf_printf(&line, ", %zu of %zu goals, %s regions", region_pool_goals(session->regions)->count,
-                   session->options.model->goals.count,
+        buf_printf(&line, ", %zu of %zu goals, %s regions",
+                   region_pool_goals(session->regions)->count, session->options.model->goals.count,
                    figure_count(region_pool_totals(session->regions).regions).text);
     if (totals.edges) buf_printf(&line, ", %s edges", figure_count(totals.edges_covered).text);
     buf_printf(&line, ", %zu finding%s\n", findings, findings == 1 ? "" : "s");
     return buf_text(&line);
 }
 
-static bool send_trace(void *context, const char *place, const struct model_trace *trace, harrier_error *err) {
+static bool send_trace(void *context, const char *place, const struct model_trace *trace,
+                       harrier_error *err) {
     (void)place;
     struct session *session = context;
     bool novel;
@@ -95,10 +99,12 @@ static bool send_trace(void *context, const char *place, const struct model_trac
     return clock_now() < session->saved + SAVE_SECONDS || save(session, err);
 }
 
-static bool send_generated(struct session *session, struct trace_generator *generator, harrier_error *err) {
+static bool send_generated(struct session *session, struct trace_generator *generator,
+                           harrier_error *err) {
     uint64_t most = session->settings->supply.count;
     session->regions = trace_generator_pool(generator);
-    for (uint64_t count = 0; (!most || count < most) && !deadline_due(session->options.deadline); count++) {
+    for (uint64_t count = 0; (!most || count < most) && !deadline_due(session->options.deadline);
+         count++) {
         struct generated next;
         if (!trace_generator_next(generator, &next, err)) return false;
         if (!next.trace) break;
@@ -112,7 +118,8 @@ static void print_reports(struct finding_store *store) {
         char *path = path_join(findings_at(store, i).folder, "report.txt");
         struct buf report = {0};
         harrier_error ignored;
-        if (file_read(path, "report", INPUT_LIMIT, &report, &ignored)) cli_print("%s\n", buf_text(&report));
+        if (file_read(path, "report", INPUT_LIMIT, &report, &ignored))
+            cli_print("%s\n", buf_text(&report));
         buf_free(&report);
         free(path);
     }
@@ -138,20 +145,23 @@ static void print_summary(const struct session *session) {
 
 static int run_session(struct session *session, harrier_error *err) {
     const struct fuzz_settings *settings = session->settings;
-    struct generation_options wanted = supply_generation_options(&settings->supply, session->options.deadline);
+    struct generation_options wanted =
+        supply_generation_options(&settings->supply, session->options.deadline);
     wanted.jobs = (unsigned)max_size(1, settings->jobs);
-    wanted.growth_percent = session->options.endpoint ? NETWORK_GROWTH_PERCENT : DIRECT_GROWTH_PERCENT;
+    wanted.growth_percent =
+        session->options.endpoint ? NETWORK_GROWTH_PERCENT : DIRECT_GROWTH_PERCENT;
     wanted.small_rounds = true;
     struct trace_generator *generator = NULL;
-    if (!settings->replay) {
-        if (!(generator = trace_generator_new(session->options.model, wanted, err))) return cli_failed(err);
-        if (!supply_has_goals(generator)) {
-            trace_generator_free(generator);
-            return HARRIER_BAD_INPUT;
-        }
+    if (!settings->replay &&
+        !(generator = trace_generator_new(session->options.model, wanted, err)))
+        return cli_failed(err);
+    if (generator && !supply_has_goals(generator) && !deadline_interrupted(wanted.deadline)) {
+        trace_generator_free(generator);
+        return HARRIER_BAD_INPUT;
     }
     bool ok = generator ? send_generated(session, generator, err)
-                        : cli_read_traces(session->options.model, settings->replay, send_trace, session, err);
+                        : cli_read_traces(session->options.model, settings->replay, send_trace,
+                                          session, err);
     /* What was found is saved and shown even if the target has gone away. */
     harrier_error later;
     ok &= save(session, ok ? err : &later) && report_write(session->options.out, ok ? err : &later);
@@ -162,7 +172,8 @@ static int run_session(struct session *session, harrier_error *err) {
 
 static int open_session(struct cli_call *call, struct session *session) {
     harrier_error *err = &call->error;
-    session->record = run_record_open(session->options.out, call->argv, session->settings->supply.seed, err);
+    session->record =
+        run_record_open(session->options.out, call->argv, session->settings->supply.seed, err);
     if (!session->record) return cli_failed(err);
     session->relay = relay_open(&session->options, err);
     int status = session->relay ? run_session(session, err) : cli_failed(err);
@@ -195,7 +206,8 @@ static void write_replay_command(const struct cli_call *call, struct buf *comman
     if (settings->follow_port) buf_add_text(command, " --follow-port");
     if (settings->model.derive_goals) buf_add_text(command, " --derive-goals");
     if (settings->wait > 0) buf_printf(command, " --wait %.6f", settings->wait);
-    if (settings->target.timeout > 0) buf_printf(command, " --timeout %.6f", settings->target.timeout);
+    if (settings->target.timeout > 0)
+        buf_printf(command, " --timeout %.6f", settings->target.timeout);
     buf_printf(command, " --replay @@/trace.min.jsonl%s", call->target.count ? " --" : "");
     for (size_t i = 0; i < call->target.count; i++) add_option(command, "", call->target.items[i]);
 }
@@ -205,23 +217,28 @@ static bool check_usage(struct cli_call *call) {
     harrier_error *err = &call->error;
     bool network = settings->udp || settings->tcp;
     if (settings->supply.amqp)
-        return !(network || call->target.count || settings->layout || settings->replay || settings->out) ||
-               fail(err, "with --amqp, relays do the sending; leave out the target, the layout and -o");
+        return !(network || call->target.count || settings->layout || settings->replay ||
+                 settings->out) ||
+               fail(err,
+                    "with --amqp, relays do the sending; leave out the target, the layout and -o");
     if (settings->udp && settings->tcp) return fail(err, "give --udp or --tcp, not both");
     if (!network && !call->target.count)
-        return fail(err, "say where traces go: a harness or a program after --, or --udp, --tcp or --amqp");
+        return fail(
+            err, "say where traces go: a harness or a program after --, or --udp, --tcp or --amqp");
     if (settings->follow_port && !settings->udp) return fail(err, "--follow-port is for --udp");
     if (settings->wait > 0 && !network) return fail(err, "--wait is for --udp and --tcp");
     return settings->out || settings->replay || fail(err, "give -o DIR, a folder for the findings");
 }
 
-static int relay_traces(struct cli_call *call, const struct model *model, struct deadline deadline) {
+static int relay_traces(struct cli_call *call, const struct model *model,
+                        struct deadline deadline) {
     const struct fuzz_settings *settings = call->settings;
     harrier_error *err = &call->error;
     const char *address = settings->udp ? settings->udp : settings->tcp;
     struct target target;
     struct endpoint endpoint;
-    if (!cli_target(&settings->target, call->target.count ? call->target.items : NULL, USUAL_TIMEOUT, &target, err) ||
+    if (!cli_target(&settings->target, call->target.count ? call->target.items : NULL,
+                    USUAL_TIMEOUT, &target, err) ||
         (address && !endpoint_parse(address, settings->tcp, &endpoint, err)))
         return cli_failed(err);
     struct layout *layout = layout_read(model, settings->layout, err);
@@ -230,8 +247,10 @@ static int relay_traces(struct cli_call *call, const struct model *model, struct
     write_replay_command(call, &command);
     struct session session = {settings,
                               {model, layout, &target, address ? &endpoint : NULL, settings->wait,
-                               settings->follow_port, scratch ? scratch : settings->out, buf_text(&command), deadline},
-                              .started = clock_now(), .saved = clock_now()};
+                               settings->follow_port, scratch ? scratch : settings->out,
+                               buf_text(&command), deadline},
+                              .started = clock_now(),
+                              .saved = clock_now()};
     int status = layout && session.options.out ? open_session(call, &session) : cli_failed(err);
     if (scratch) path_remove(scratch, err);
     free(scratch);
@@ -244,11 +263,14 @@ static int run(struct cli_call *call) {
     const struct fuzz_settings *settings = call->settings;
     if (!check_usage(call)) return cli_failed(&call->error);
     struct deadline deadline = cli_deadline(settings->supply.time);
-    struct model *model = (settings->replay ? cli_model : cli_model_with_goals)(call, &settings->model);
+    struct model *model =
+        (settings->replay ? cli_model : cli_model_with_goals)(call, &settings->model);
     if (!model) return cli_failed(&call->error);
-    int status = settings->supply.amqp
-                     ? supply_emit(&settings->supply, model, supply_generation_options(&settings->supply, deadline), &call->error)
-                     : relay_traces(call, model, deadline);
+    int status =
+        settings->supply.amqp
+            ? supply_emit(&settings->supply, model,
+                          supply_generation_options(&settings->supply, deadline), &call->error)
+            : relay_traces(call, model, deadline);
     model_free(model);
     return status;
 }
@@ -262,8 +284,9 @@ const struct cli_command model_fuzz_command = {
         "Harrier starts, watches and restarts; without TARGET, the server already runs. Otherwise\n"
         "a trace's messages are joined into one input, for a harness or for standard input.\n"
         "If `harrier cc` built the target, traces that give new coverage are favoured.\n",
-    .examples = "harrier model fuzz vault.lus --layout vault.layout -o out --udp 4100 -- ./vault 4100\n"
-                "harrier model fuzz vault.lus --layout vault.layout -o out --time 10 -- ./harness\n",
+    .examples =
+        "harrier model fuzz vault.lus --layout vault.layout -o out --udp 4100 -- ./vault 4100\n"
+        "harrier model fuzz vault.lus --layout vault.layout -o out --time 10 -- ./harness\n",
     .groups = {{options, 0},
                {supply_options, offsetof(struct fuzz_settings, supply)},
                {model_options, offsetof(struct fuzz_settings, model)},

@@ -35,10 +35,11 @@ const struct cli_command model_gen_command = {
     .name = "model gen",
     .summary = "Generate traces that meet the goals of a model",
     .usage = "MODEL.lus [-n N] [--constraints] [--depth K] [--time DURATION] [--amqp HOST]",
-    .description = "Prints a line of JSON for each trace, until -n, --time or an interrupt stops it:\n"
-                   "  {\"goal\": NAME, \"steps\": [{INPUT: VALUE, ...}, ...]}\n"
-                   "Goals get equal shares, and every trace is checked against the model first.\n"
-                   "Exits 1 if no goal can be reached.\n",
+    .description =
+        "Prints a line of JSON for each trace, until -n, --time or an interrupt stops it:\n"
+        "  {\"goal\": NAME, \"steps\": [{INPUT: VALUE, ...}, ...]}\n"
+        "Goals get equal shares, and every trace is checked against the model first.\n"
+        "Exits 1 if no goal can be reached.\n",
     .examples = "harrier model gen -n 10 examples/model/vault.lus\n"
                 "harrier model gen -amqp localhost -throttle examples/model/vault.lus\n",
     .groups = {{supply_options, offsetof(struct gen_settings, supply)},

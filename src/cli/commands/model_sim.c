@@ -4,18 +4,11 @@
 
 struct sim_settings {
     struct model_settings model;
-    const char *input;
+
     bool locals;
 };
 
 static const struct cli_option options[] = {
-    {.name = "input",
-     .letter = 'i',
-     .value = "FILE",
-     .type = OPTION_TEXT,
-     .initial = "-",
-     .offset = offsetof(struct sim_settings, input),
-     .help = "The traces, one a line; - is standard input"},
     {.name = "locals",
      .type = OPTION_FLAG,
      .offset = offsetof(struct sim_settings, locals),
@@ -33,7 +26,7 @@ struct simulation {
 static void add_step(struct simulation *simulation) {
     const char *separator = "";
     buf_add_byte(&simulation->line, '{');
-    vec_each(stream, &simulation->model->streams) {
+    vec_each (stream, &simulation->model->streams) {
         if (!stream->output && !simulation->locals) continue;
         buf_printf(&simulation->line, "%s\"%s\": ", separator, stream->scalar.name);
         json_add_value(&simulation->line, stream->scalar.sort,
@@ -48,7 +41,7 @@ static bool is_true(const struct simulation *simulation, uint32_t term) {
 }
 
 static bool assertions_hold(const struct simulation *simulation, const char *place, uint32_t step) {
-    vec_each(assertion, &simulation->model->assertions) {
+    vec_each (assertion, &simulation->model->assertions) {
         if (is_true(simulation, assertion->term)) continue;
         notice_at(cli_notices(), &simulation->model->source, assertion->offset,
                   "this does not hold at step %u of the trace at %s", step + 1, place);
@@ -59,7 +52,7 @@ static bool assertions_hold(const struct simulation *simulation, const char *pla
 
 static void add_goals(struct simulation *simulation, bool allowed) {
     const char *separator = "";
-    vec_each(goal, &simulation->model->goals) {
+    vec_each (goal, &simulation->model->goals) {
         if (!allowed || !is_true(simulation, goal->term)) continue;
         buf_printf(&simulation->line, "%s\"%s\"", separator, goal->name);
         separator = ", ";
@@ -83,8 +76,8 @@ static bool simulate(void *context, const char *place, const struct model_trace 
     evaluator_start(simulation->evaluator, trace);
     for (uint32_t step = 0; step < trace->steps; step++) {
         if (!evaluator_step(simulation->evaluator))
-            return fail(err, "%s: at step %u a number is past the limit of %d bits", place, step + 1,
-                        NUMBER_BIT_LIMIT);
+            return fail(err, "%s: at step %u a number is past the limit of %d bits", place,
+                        step + 1, NUMBER_BIT_LIMIT);
         if (step) buf_add_text(line, ", ");
         add_step(simulation);
         allowed = allowed && assertions_hold(simulation, place, step);
@@ -93,7 +86,8 @@ static bool simulate(void *context, const char *place, const struct model_trace 
     add_goals(simulation, allowed);
     buf_add_text(line, "]}\n");
     fputs(buf_text(line), stdout);
-    const struct goal *goal = trace->goal == NONE ? NULL : &simulation->model->goals.items[trace->goal];
+    const struct goal *goal =
+        trace->goal == NONE ? NULL : &simulation->model->goals.items[trace->goal];
     bool missed = allowed && goal && !is_true(simulation, goal->term);
     if (missed) cli_say("%s: the trace does not meet its goal, %s", place, goal->name);
     if (missed || !allowed) note_failure(simulation, trace);
@@ -105,11 +99,11 @@ static int run(struct cli_call *call) {
     struct model *model = cli_model(call, &settings->model);
     if (!model) return cli_failed(&call->error);
     u32_vec roots = {0}, cone = {0};
-    vec_each(stream, &model->streams) vec_push(&roots, stream->term);
-    vec_each(goal, &model->goals) vec_push(&roots, goal->term);
+    vec_each (stream, &model->streams) vec_push(&roots, stream->term);
+    vec_each (goal, &model->goals) vec_push(&roots, goal->term);
     model_cone(model, roots.items, roots.count, &cone);
     struct simulation simulation = {model, evaluator_new(model, &cone), .locals = settings->locals};
-    const char *path = call->operands.count > 1 ? call->operands.items[1] : settings->input;
+    const char *path = call->operands.count > 1 ? call->operands.items[1] : "-";
     bool ok = cli_read_traces(model, path, simulate, &simulation, &call->error);
     evaluator_free(simulation.evaluator);
     buf_free(&simulation.line);
@@ -124,9 +118,11 @@ const struct cli_command model_sim_command = {
     .name = "model sim",
     .summary = "Run a model on given traces",
     .usage = "MODEL.lus [TRACES]",
-    .description = "Reads traces as `model gen` prints them; only \"steps\" is required. For each it prints\n"
-                   "a line of JSON: the outputs at every step, whether the assertions allow the trace,\n"
-                   "and the goals that it meets. Exits 1 if a trace is not allowed or misses its goal.\n",
+    .description =
+        "Reads traces as `model gen` prints them, from TRACES or standard input; only \"steps\"\n"
+        "is required. For each it prints a line of JSON: the outputs at every step, whether the\n"
+        "assertions allow the trace, and the goals that it meets. Exits 1 if a trace is not\n"
+        "allowed, or misses its goal.\n",
     .examples = "harrier model gen -n 3 --choices model.lus | harrier model sim model.lus\n",
     .groups = {{model_options, offsetof(struct sim_settings, model)}, {options, 0}},
     .settings_size = sizeof(struct sim_settings),

@@ -56,7 +56,8 @@ static void print_lines(const struct model *model, const struct search *search) 
 
 static int solve(struct cli_call *call, const struct model *model, struct deadline deadline) {
     const struct solve_settings *settings = call->settings;
-    struct search_options limits = {(uint32_t)settings->depth, deadline, .seed = (unsigned)settings->seed};
+    struct search_options limits = {(uint32_t)settings->depth, deadline,
+                                    .seed = (unsigned)settings->seed};
     struct search *search = search_new(model, limits, &call->error);
     if (!search || !search_finish(search, cli_jobs(settings->jobs), &call->error)) {
         search_free(search);
@@ -82,9 +83,10 @@ const struct cli_command model_solve_command = {
     .name = "model solve",
     .summary = "Find which goals of a model can be reached, and in how few steps",
     .usage = "MODEL.lus [--constraints] [--depth K] [--time DURATION]",
-    .description = "A goal is a --%PROPERTY made true at the last step of a trace, or false under\n"
-                   "--constraints. Prints a line for each: its name, then reached, unreachable (proved)\n"
-                   "or unknown, then the steps of a shortest trace.\n",
+    .description =
+        "A goal is a --%PROPERTY made true at the last step of a trace, or false under\n"
+        "--constraints. Prints a line for each: its name, then reached, unreachable (proved)\n"
+        "or unknown, then the steps of a shortest trace.\n",
     .examples = "harrier model solve examples/model/vault.lus\n"
                 "harrier model solve --constraints --time 10 properties.lus\n",
     .groups = {{model_options, offsetof(struct solve_settings, model)}, {options, 0}},

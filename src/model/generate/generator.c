@@ -6,19 +6,20 @@
 /* A round has about this many values: enough to be worth starting threads for. */
 enum { ROUND_VALUES = 400 * 1000, MOST_BATCHES = 64, SMALL_ROUND_BATCHES = 4 };
 /* A trace that has failed its check this often gives way to its region's seed. */
-enum { MOST_TRIES = 3 };
+enum { BOLD_TRIES = 2, MOST_TRIES = 5 };
 /* About a tenth of a second, so that even a short run sees several regions of each goal. */
 enum { OPENING_GROWTH = 400 * 1000 };
 /* A unit of the solver's effort takes as long as checking this many terms, or drawing and printing
  * this many inputs. */
-enum { TERMS_PER_EFFORT = 200, INPUTS_PER_EFFORT = 10 };
+enum { TERMS_PER_EFFORT = 400, INPUTS_PER_EFFORT = 20 };
 enum { SAMPLES_PER_SOLUTION = 1000 };
 
 struct batch {
     VEC(struct batch_item {
         struct model_trace trace;
         size_t end; /* of its text */
-    }) items;
+    })
+    items;
     struct buf text;
     struct number_pool numbers;
 };
@@ -42,7 +43,8 @@ static void batch_clear(struct batch *batch) {
     number_pool_reset(&batch->numbers);
 }
 
-static void batch_add(const struct trace_generator *generator, struct batch *batch, struct model_trace trace) {
+static void batch_add(const struct trace_generator *generator, struct batch *batch,
+                      struct model_trace trace) {
     struct trace_format format = generator->options.format;
     if (format.add) format.add(format.context, &trace, &batch->text);
     vec_push(&batch->items, (struct batch_item){trace, batch->text.size});
@@ -60,32 +62,42 @@ struct lanes {
     bool done[EVALUATOR_LANES];
 };
 
-static void try_lanes(struct lanes *lanes, struct evaluator *evaluator, struct rng *rng,
+/* A bold try may stray from its region. */
+static void try_lanes(struct lanes *lanes, bool bold, struct evaluator *evaluator, struct rng *rng,
                       struct number_pool *numbers) {
     const struct model_trace *unchecked[EVALUATOR_LANES];
     size_t count = 0;
-    for (size_t i = 0; i < EVALUATOR_LANES; i++)
-        if (!lanes->done[i] && region_sample(lanes->regions[i], rng, numbers, &lanes->traces[i]))
-            unchecked[count++] = &lanes->traces[i];
-    bool met[EVALUATOR_LANES];
-    if (count) evaluator_check(evaluator, unchecked, count, met);
-    for (size_t i = 0; i < count; i++) lanes->done[unchecked[i] - lanes->traces] = met[i];
+    for (size_t i = 0; i < EVALUATOR_LANES; i++) {
+        if (lanes->done[i] || !region_sample(lanes->regions[i], rng, numbers, &lanes->traces[i]))
+            continue;
+        if (bold) region_stray(lanes->regions[i], rng, numbers, &lanes->traces[i]);
+        unchecked[count++] = &lanes->traces[i];
+    }
+    enum fit fits[EVALUATOR_LANES];
+    if (count) evaluator_check(evaluator, unchecked, count, fits);
+    for (size_t i = 0; i < count; i++)
+        lanes->done[unchecked[i] - lanes->traces] =
+            bold ? fits[i] == FIT_MEETS : fits[i] != FIT_MISSES;
 }
 
-static void fill_batch(struct trace_generator *generator, size_t index, struct evaluator *evaluator) {
+static void fill_batch(struct trace_generator *generator, size_t index,
+                       struct evaluator *evaluator) {
     struct batch *batch = &generator->batches[index];
     uint64_t first = generator->sampled + (index - 1) * EVALUATOR_LANES;
     struct rng rng = rng_from(generator->options.seed, first + 1);
     const u32_vec *goals = region_pool_goals(generator->pool);
     struct lanes lanes = {0};
     for (size_t i = 0; i < EVALUATOR_LANES; i++)
-        lanes.regions[i] = region_pool_pick(generator->pool, goals->items[(first + i) % goals->count], &rng);
+        lanes.regions[i] =
+            region_pool_pick(generator->pool, goals->items[(first + i) % goals->count], &rng);
     batch_clear(batch);
-    for (size_t i = 0; i < MOST_TRIES; i++) try_lanes(&lanes, evaluator, &rng, &batch->numbers);
+    for (size_t i = 0; i < MOST_TRIES; i++)
+        try_lanes(&lanes, i < BOLD_TRIES, evaluator, &rng, &batch->numbers);
     for (size_t i = 0; i < EVALUATOR_LANES; i++)
         batch_add(generator, batch,
-                  lanes.done[i] ? lanes.traces[i]
-                                : trace_copy(generator->model, &batch->numbers, &lanes.regions[i]->seed));
+                  lanes.done[i]
+                      ? lanes.traces[i]
+                      : trace_copy(generator->model, &batch->numbers, &lanes.regions[i]->seed));
 }
 
 static bool fill_batches(void *context, unsigned job, harrier_error *err) {
@@ -107,11 +119,12 @@ static bool sample_round(struct trace_generator *generator, harrier_error *err) 
                             options->small_rounds ? SMALL_ROUND_BATCHES : MOST_BATCHES);
     generator->batch_count = 1 + count;
     generator->unfilled = 1;
-    if (!parallel_run((unsigned)min_size(options->jobs, count), fill_batches, generator, err)) return false;
+    if (!parallel_run((unsigned)min_size(options->jobs, count), fill_batches, generator, err))
+        return false;
     generator->sampled += count * EVALUATOR_LANES;
     uint64_t steps = 0;
     for (size_t i = 1; i <= count; i++)
-        vec_each(item, &generator->batches[i].items) steps += item->trace.steps;
+        vec_each (item, &generator->batches[i].items) steps += item->trace.steps;
     generator->round_effort = steps * (1 + inputs / INPUTS_PER_EFFORT + terms / TERMS_PER_EFFORT);
     return true;
 }
@@ -122,13 +135,17 @@ static bool grow(struct trace_generator *generator) {
     struct region_pool *pool = generator->pool;
     if (!region_pool_goals(pool)->count || deadline_due(options->deadline)) return false;
     if (options->only_solutions) return region_pool_solve(pool);
-    while (options->most_solutions && generator->sampled >= region_pool_totals(pool).solutions * SAMPLES_PER_SOLUTION)
+    while (options->most_solutions &&
+           generator->sampled >= region_pool_totals(pool).solutions * SAMPLES_PER_SOLUTION)
         if (!region_pool_solve(pool)) return false;
-    region_pool_grow(pool, generator->sampled ? generator->round_effort * options->growth_percent / 100 : OPENING_GROWTH);
+    region_pool_grow(pool, generator->sampled
+                               ? generator->round_effort * options->growth_percent / 100
+                               : OPENING_GROWTH);
     return true;
 }
 
-bool trace_generator_next(struct trace_generator *generator, struct generated *next, harrier_error *err) {
+bool trace_generator_next(struct trace_generator *generator, struct generated *next,
+                          harrier_error *err) {
     *next = (struct generated){0};
     while (generator->next_item == generator->batches[generator->next_batch].items.count) {
         generator->next_item = 0;
@@ -141,21 +158,27 @@ bool trace_generator_next(struct trace_generator *generator, struct generated *n
     }
     const struct batch *batch = &generator->batches[generator->next_batch];
     size_t i = generator->next_item++, start = i ? batch->items.items[i - 1].end : 0;
-    *next = (struct generated){&batch->items.items[i].trace,
-                               bytes_slice(buf_bytes(&batch->text), start, batch->items.items[i].end),
-                               generator->next_batch == 0};
+    *next =
+        (struct generated){&batch->items.items[i].trace,
+                           bytes_slice(buf_bytes(&batch->text), start, batch->items.items[i].end),
+                           generator->next_batch == 0};
     return true;
 }
 
-struct trace_generator *trace_generator_new(const struct model *model, struct generation_options options,
-                                harrier_error *err) {
+struct trace_generator *trace_generator_new(const struct model *model,
+                                            struct generation_options options, harrier_error *err) {
     struct trace_generator *generator = mem_new(1, sizeof *generator);
     *generator = (struct trace_generator){model, options, .batch_count = 1};
     generator->evaluators = mem_new(options.jobs, sizeof *generator->evaluators);
     model_goals_cone(model, &generator->cone);
-    struct pool_options limits = {options.seed, options.depth, options.deadline, options.most_solutions,
-                                  options.with_solutions || options.only_solutions ? keep_solution : NULL,
-                                  generator, options.notices};
+    struct pool_options limits = {options.seed,
+                                  options.depth,
+                                  options.deadline,
+                                  options.most_solutions,
+                                  options.with_solutions || options.only_solutions ? keep_solution
+                                                                                   : NULL,
+                                  generator,
+                                  options.notices};
     generator->pool = region_pool_new(model, &generator->cone, limits, err);
     if (generator->pool) return generator;
     trace_generator_free(generator);
@@ -165,7 +188,8 @@ struct trace_generator *trace_generator_new(const struct model *model, struct ge
 void trace_generator_free(struct trace_generator *generator) {
     if (!generator) return;
     region_pool_free(generator->pool);
-    for (unsigned job = 0; job < generator->options.jobs; job++) evaluator_free(generator->evaluators[job]);
+    for (unsigned job = 0; job < generator->options.jobs; job++)
+        evaluator_free(generator->evaluators[job]);
     for (size_t i = 0; i < COUNT_OF(generator->batches); i++) {
         vec_free(&generator->batches[i].items);
         buf_free(&generator->batches[i].text);
@@ -176,4 +200,6 @@ void trace_generator_free(struct trace_generator *generator) {
     free(generator);
 }
 
-struct region_pool *trace_generator_pool(struct trace_generator *generator) { return generator->pool; }
+struct region_pool *trace_generator_pool(struct trace_generator *generator) {
+    return generator->pool;
+}

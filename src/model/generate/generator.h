@@ -29,8 +29,9 @@ struct generated {
 struct trace_generator;
 
 /* If no goal is reached, pool_goals is empty and there are no traces. */
-struct trace_generator *trace_generator_new(const struct model *model, struct generation_options options,
-                                harrier_error *err);
+struct trace_generator *trace_generator_new(const struct model *model,
+                                            struct generation_options options, harrier_error *err);
 void trace_generator_free(struct trace_generator *generator);
-bool trace_generator_next(struct trace_generator *generator, struct generated *next, harrier_error *err);
+bool trace_generator_next(struct trace_generator *generator, struct generated *next,
+                          harrier_error *err);
 struct region_pool *trace_generator_pool(struct trace_generator *generator);

@@ -6,7 +6,8 @@ struct linear linear_unknown(struct number_pool *pool, uint32_t unknown) {
     return (struct linear){NUMBER_ZERO, part, 1};
 }
 
-struct linear linear_add(struct number_pool *pool, struct linear a, number factor, struct linear b) {
+struct linear linear_add(struct number_pool *pool, struct linear a, number factor,
+                         struct linear b) {
     a.constant = number_add(pool, a.constant, number_multiply(pool, factor, b.constant));
     if (!b.count) return a;
     struct linear_part *parts = arena_new(&pool->arena, a.count + b.count, sizeof *parts);
@@ -40,7 +41,8 @@ struct linear linear_without(struct number_pool *pool, struct linear sum, uint32
 struct linear linear_copy(struct number_pool *pool, struct linear sum) {
     struct linear_part *parts = arena_new(&pool->arena, sum.count, sizeof *parts);
     for (size_t i = 0; i < sum.count; i++)
-        parts[i] = (struct linear_part){sum.parts[i].unknown, number_copy(pool, sum.parts[i].factor)};
+        parts[i] =
+            (struct linear_part){sum.parts[i].unknown, number_copy(pool, sum.parts[i].factor)};
     return (struct linear){number_copy(pool, sum.constant), parts, sum.count};
 }
 

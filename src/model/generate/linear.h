@@ -26,10 +26,11 @@ struct linear linear_without(struct number_pool *pool, struct linear sum, uint32
 struct linear linear_copy(struct number_pool *pool, struct linear sum);
 number linear_factor(struct linear sum, uint32_t unknown);
 
-static inline number linear_value(struct number_pool *pool, struct linear sum, const number *values) {
+static inline number linear_value(struct number_pool *pool, struct linear sum,
+                                  const number *values) {
     number total = sum.constant;
     for (size_t i = 0; i < sum.count; i++)
-        total = number_add(pool, total,
-                           number_multiply(pool, sum.parts[i].factor, values[sum.parts[i].unknown]));
+        total = number_add(
+            pool, total, number_multiply(pool, sum.parts[i].factor, values[sum.parts[i].unknown]));
     return total;
 }

@@ -3,8 +3,9 @@
 #include "model/solve/explore.h"
 #include "model/solve/search.h"
 
-/* Once some goal is reached, the others hold up the start for a few seconds at most. */
-enum { OPENING_SEARCH_EFFORT = 20 * 1000 * 1000 };
+/* Once some goal is reached, the others hold up the start for about half a second after the latest
+ * to be reached, a few seconds in all, and a quarter of any time limit. */
+enum { OPENING_PATIENCE = 2 * 1000 * 1000, OPENING_EFFORT = 20 * 1000 * 1000, OPENING_SHARE = 4 };
 /* Past this, a new region takes the place of an old one. */
 enum { POOL_BYTES = 48 << 20 };
 enum { MOST_FAVOURED = 64 };
@@ -40,7 +41,7 @@ struct region_pool {
 };
 
 static void free_regions(region_vec *regions) {
-    vec_each(region, regions) region_free(*region);
+    vec_each (region, regions) region_free(*region);
     vec_free(regions);
 }
 
@@ -61,11 +62,15 @@ void region_pool_free(struct region_pool *pool) {
 
 const u32_vec *region_pool_goals(const struct region_pool *pool) { return &pool->live; }
 
-struct pool_totals region_pool_totals(const struct region_pool *pool) { return pool->totals; }
+struct pool_totals region_pool_totals(const struct region_pool *pool) {
+    return pool->totals;
+}
 
-const struct region *region_pool_pick(const struct region_pool *pool, uint32_t goal, struct rng *rng) {
+const struct region *region_pool_pick(const struct region_pool *pool, uint32_t goal,
+                                      struct rng *rng) {
     const struct goal_regions *regions = &pool->goals[goal];
-    const region_vec *from = regions->favoured.count && rng_one_in(rng, 2) ? &regions->favoured : &regions->all;
+    const region_vec *from =
+        regions->favoured.count && rng_one_in(rng, 2) ? &regions->favoured : &regions->all;
     return from->items[rng_below(rng, from->count)];
 }
 
@@ -90,9 +95,12 @@ static void store(struct region_pool *pool, region_vec *regions, struct region *
 }
 
 /* NULL if the seed is no good. */
-static struct region *make_region(struct region_pool *pool, const struct model_trace *seed, bool may_divide_by_zero) {
-    struct region *region = region_around(pool->model, pool->evaluator, pool->cone, seed, &pool->rng);
-    charge(pool, seed->goal, seed->steps * pool->cone->count + (region ? region->size / BYTES_PER_EFFORT : 0));
+static struct region *make_region(struct region_pool *pool, const struct model_trace *seed,
+                                  bool may_divide_by_zero) {
+    struct region *region =
+        region_around(pool->model, pool->evaluator, pool->cone, seed, &pool->rng);
+    charge(pool, seed->goal,
+           seed->steps * pool->cone->count + (region ? region->size / BYTES_PER_EFFORT : 0));
     if (!region || may_divide_by_zero || !region->divides_by_zero) return region;
     region_free(region);
     return NULL;
@@ -102,8 +110,10 @@ static bool needs_zero_divisor(const struct region_pool *pool, uint32_t goal) {
     return pool->goals[goal].all.count && pool->goals[goal].all.items[0]->divides_by_zero;
 }
 
-static bool add_region(struct region_pool *pool, const struct model_trace *seed, bool may_divide_by_zero) {
-    struct region *region = make_region(pool, seed, may_divide_by_zero || needs_zero_divisor(pool, seed->goal));
+static bool add_region(struct region_pool *pool, const struct model_trace *seed,
+                       bool may_divide_by_zero) {
+    struct region *region =
+        make_region(pool, seed, may_divide_by_zero || needs_zero_divisor(pool, seed->goal));
     if (region) store(pool, &pool->goals[seed->goal].all, region, pool->bytes > POOL_BYTES);
     return region;
 }
@@ -115,11 +125,13 @@ void region_pool_favour(struct region_pool *pool, const struct model_trace *trac
 }
 
 static bool may_solve(const struct region_pool *pool) {
-    return (!pool->options.most_solutions || pool->totals.solutions < pool->options.most_solutions) &&
+    return (!pool->options.most_solutions ||
+            pool->totals.solutions < pool->options.most_solutions) &&
            !deadline_due(pool->options.deadline);
 }
 
-static bool add_solution(struct region_pool *pool, const struct model_trace *trace, bool may_divide_by_zero) {
+static bool add_solution(struct region_pool *pool, const struct model_trace *trace,
+                         bool may_divide_by_zero) {
     if (!add_region(pool, trace, may_divide_by_zero)) return false;
     pool->totals.solutions++;
     if (pool->options.on_solution) pool->options.on_solution(pool->options.context, trace);
@@ -137,8 +149,8 @@ static bool explore(struct region_pool *pool, uint32_t goal, uint32_t steps) {
 
 static bool explore_any_length(struct region_pool *pool, uint32_t goal) {
     uint32_t shortest = pool->goals[goal].shortest, steps = shortest;
-    if (!rng_one_in(&pool->rng, 3))
-        do steps++;
+    if (!rng_one_in(&pool->rng, 3)) do
+            steps++;
         while (steps < shortest + MOST_EXTRA_STEPS && rng_one_in(&pool->rng, 2));
     return explore(pool, goal, (uint32_t)min_size(steps, pool->options.depth));
 }
@@ -147,8 +159,11 @@ static bool explore_any_length(struct region_pool *pool, uint32_t goal) {
 static void regrow(struct region_pool *pool, uint32_t goal) {
     number_pool_reset(&pool->scratch);
     struct model_trace trace;
-    if (region_sample(region_pool_pick(pool, goal, &pool->rng), &pool->rng, &pool->scratch, &trace))
+    const struct region *region = region_pool_pick(pool, goal, &pool->rng);
+    if (region_sample(region, &pool->rng, &pool->scratch, &trace)) {
+        if (rng_one_in(&pool->rng, 2)) region_stray(region, &pool->rng, &pool->scratch, &trace);
         add_region(pool, &trace, false);
+    }
     charge(pool, goal, 1);
 }
 
@@ -172,7 +187,8 @@ static void settle_goals(struct region_pool *pool) {
         if (add_first_region(pool, goal, status))
             vec_push(&pool->live, goal);
         else if (may_solve(pool))
-            notice(pool->options.notices, "%s was reached only with irrational or enormous numbers, so it gets no traces",
+            notice(pool->options.notices,
+                   "%s was reached only with irrational or enormous numbers, so it gets no traces",
                    pool->model->goals.items[goal].name);
     }
 }
@@ -199,28 +215,49 @@ static void report_missing(const struct region_pool *pool, enum reach reach, con
     for (uint32_t goal = 0; goal < pool->model->goals.count; goal++) {
         if (search_status(pool->search, goal).reach != reach) continue;
         if (count <= MOST_NAMED)
-            buf_printf(&names, "%s%s", count ? ", " : "", count < MOST_NAMED ? pool->model->goals.items[goal].name : "...");
+            buf_printf(&names, "%s%s", count ? ", " : "",
+                       count < MOST_NAMED ? pool->model->goals.items[goal].name : "...");
         count++;
     }
-    if (count) notice(pool->options.notices, "%zu goal%s %s: %s", count, count == 1 ? " is" : "s are", what, buf_text(&names));
+    if (count)
+        notice(pool->options.notices, "%zu goal%s %s: %s", count, count == 1 ? " is" : "s are",
+               what, buf_text(&names));
     buf_free(&names);
 }
 
-struct region_pool *region_pool_new(const struct model *model, const u32_vec *cone, struct pool_options options,
-                      harrier_error *err) {
-    struct search *search =
-        search_new(model, (struct search_options){options.depth, options.deadline, .witnesses = true}, err);
+/* False if the search has ended. */
+static bool search_at_start(struct region_pool *pool) {
+    struct deadline soon = pool->options.deadline;
+    if (soon.at > 0) soon = deadline_within(soon, (soon.at - clock_now()) / OPENING_SHARE);
+    uint64_t allowed = 0;
+    while (!pool->live.count || (pool->spent_searching < allowed && !deadline_due(soon))) {
+        size_t reached = pool->live.count;
+        if (!search_more(pool)) return false;
+        if (pool->live.count > reached)
+            allowed = min_size(2 * pool->spent_searching + OPENING_PATIENCE, OPENING_EFFORT);
+    }
+    return true;
+}
+
+struct region_pool *region_pool_new(const struct model *model, const u32_vec *cone,
+                                    struct pool_options options, harrier_error *err) {
+    struct search *search = search_new(
+        model, (struct search_options){options.depth, options.deadline, .witnesses = true}, err);
     if (!search) return NULL;
     struct region_pool *pool = mem_new(1, sizeof *pool);
-    *pool = (struct region_pool){model, cone, options, rng_from(options.seed, 0), search,
-                          explorer_new(model, options.deadline), evaluator_new(model, cone),
-                          .goals = mem_new(model->goals.count, sizeof *pool->goals)};
-    bool searching = true;
-    while (searching && (!pool->live.count || pool->spent_searching < OPENING_SEARCH_EFFORT))
-        searching = search_more(pool);
+    *pool = (struct region_pool){model,
+                                 cone,
+                                 options,
+                                 rng_from(options.seed, 0),
+                                 search,
+                                 explorer_new(model, options.deadline),
+                                 evaluator_new(model, cone),
+                                 .goals = mem_new(model->goals.count, sizeof *pool->goals)};
+    bool searching = search_at_start(pool);
     report_missing(pool, REACH_UNREACHABLE, "unreachable");
     if (!options.most_solutions || may_solve(pool))
-        report_missing(pool, REACH_UNKNOWN, searching ? "not reached yet" : "not reached within --depth and --time");
+        report_missing(pool, REACH_UNKNOWN,
+                       searching ? "not reached yet" : "not reached within --depth and --time");
     if (!searching) end_search(pool);
     pool->spent = pool->spent_searching = 0;
     for (size_t goal = 0; goal < model->goals.count; goal++) pool->goals[goal].effort = 0;
@@ -229,7 +266,7 @@ struct region_pool *region_pool_new(const struct model *model, const u32_vec *co
 
 static uint32_t neediest_goal(const struct region_pool *pool) {
     uint32_t neediest = pool->live.items[0];
-    vec_each(goal, &pool->live) {
+    vec_each (goal, &pool->live) {
         if (pool->goals[*goal].effort < pool->goals[neediest].effort) neediest = *goal;
     }
     return neediest;
@@ -252,8 +289,10 @@ void region_pool_grow(struct region_pool *pool, uint64_t effort) {
 
 bool region_pool_solve(struct region_pool *pool) {
     uint64_t before = pool->totals.solutions;
-    if (pool->search && pool->spent_searching * 2 < pool->spent && !search_more(pool)) end_search(pool);
-    for (size_t i = 0; i < MOST_FAILED_SOLVES && pool->totals.solutions == before && may_solve(pool); i++)
+    if (pool->search && pool->spent_searching * 2 < pool->spent && !search_more(pool))
+        end_search(pool);
+    for (size_t i = 0;
+         i < MOST_FAILED_SOLVES && pool->totals.solutions == before && may_solve(pool); i++)
         explore_any_length(pool, pool->live.items[pool->turn++ % pool->live.count]);
     return pool->totals.solutions > before;
 }

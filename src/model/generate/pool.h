@@ -24,15 +24,16 @@ struct region_pool;
 
 /* Searches until it has a region for each goal that is not too hard; there may be none. `cone`
  * comes from model_goals_cone, and is borrowed. */
-struct region_pool *region_pool_new(const struct model *model, const u32_vec *cone, struct pool_options options,
-                      harrier_error *err);
+struct region_pool *region_pool_new(const struct model *model, const u32_vec *cone,
+                                    struct pool_options options, harrier_error *err);
 void region_pool_free(struct region_pool *pool);
 
 /* Those that have a region. */
 const u32_vec *region_pool_goals(const struct region_pool *pool);
 struct pool_totals region_pool_totals(const struct region_pool *pool);
 /* Threads may pick at once, while nothing else is called. */
-const struct region *region_pool_pick(const struct region_pool *pool, uint32_t goal, struct rng *rng);
+const struct region *region_pool_pick(const struct region_pool *pool, uint32_t goal,
+                                      struct rng *rng);
 
 /* Spends about this much effort on new regions, and on the goals that are still undecided. */
 void region_pool_grow(struct region_pool *pool, uint64_t effort);

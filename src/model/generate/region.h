@@ -9,6 +9,8 @@ struct region {
     struct trapezoid trapezoid;
     struct open_choice *choices;
     size_t choice_count;
+    const uint32_t *pinned_inputs;
+    size_t pinned_count;
     bool divides_by_zero; /* the goal rests on what that gives */
     size_t size;          /* roughly, in bytes */
     struct number_pool numbers;
@@ -22,3 +24,7 @@ void region_free(struct region *region);
 /* The trace lives in `pool`, and is not yet checked. False if this try came to nothing. */
 bool region_sample(const struct region *region, struct rng *rng, struct number_pool *pool,
                    struct model_trace *trace);
+/* Moves some inputs of a sample that were pinned to make the model linear. That leaves the region,
+ * but often not the goal. */
+void region_stray(const struct region *region, struct rng *rng, struct number_pool *pool,
+                  struct model_trace *trace);

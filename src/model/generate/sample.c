@@ -2,8 +2,10 @@
  * range, next to it, next to a value that is ruled out, or to a power of two. */
 #include "model/generate/trapezoid.h"
 
-/* A point picks one of these as the odds of each draw seeking a boundary. */
-static const size_t BOUNDARY_ODDS[] = {2, 4, 16, 64};
+/* A point picks one of these powers of two as the odds of each draw seeking a boundary. */
+static const size_t BOUNDARY_ODDS[] = {2, 8, 16, 64};
+/* Where one number meets another, as an offset does a size, is the best boundary of all. */
+enum { RELATION_BOUNDARY_ODDS = 3 };
 /* With no bound on a side, a draw mostly goes as far as a byte would, and now and then further. */
 enum { USUAL_REACH_BITS = 8, MOST_REACH_BITS = 33, FAR_ODDS = 8 };
 enum { MOST_REDRAWS = 8 };
@@ -41,7 +43,8 @@ static bool within(struct end low, struct end high, number value) {
 }
 
 static number any_distance(struct rng *rng) {
-    size_t bits = rng_one_in(rng, FAR_ODDS) ? rng_below(rng, MOST_REACH_BITS + 1) : USUAL_REACH_BITS;
+    size_t bits =
+        rng_one_in(rng, FAR_ODDS) ? rng_below(rng, MOST_REACH_BITS + 1) : USUAL_REACH_BITS;
     return number_of((int64_t)rng_below(rng, (size_t)1 << bits));
 }
 
@@ -67,16 +70,20 @@ static number any_integer(struct sampler *sampler, struct end low, struct end hi
     number reach = number_multiply(pool, number_add(pool, any_distance(rng), NUMBER_ONE), scale);
     number distance = uniform_integer(sampler, NUMBER_ZERO, reach);
     number around = rng_one_in(rng, 2) ? number_multiply(pool, seed, scale) : NUMBER_ZERO;
-    number value = (rng_one_in(rng, 2) ? number_add : number_subtract)(pool, number_floor(pool, around), distance);
-    if (within(low, high, value) && ((!low.present && !high.present) || rng_one_in(rng, 2))) return value;
-    return low.present ? number_add(pool, low.value, distance) : number_subtract(pool, high.value, distance);
+    number value = (rng_one_in(rng, 2) ? number_add : number_subtract)(
+        pool, number_floor(pool, around), distance);
+    if (within(low, high, value) && ((!low.present && !high.present) || rng_one_in(rng, 2)))
+        return value;
+    return low.present ? number_add(pool, low.value, distance)
+                       : number_subtract(pool, high.value, distance);
 }
 
 static struct end on_grid(struct number_pool *pool, struct end end, int inwards, number grid) {
     if (!end.present) return end;
     number exact = number_multiply(pool, end.value, grid);
     number whole = (inwards > 0 ? number_ceiling : number_floor)(pool, exact);
-    if (end.strict && number_equal(whole, exact)) whole = number_add(pool, whole, number_of(inwards));
+    if (end.strict && number_equal(whole, exact))
+        whole = number_add(pool, whole, number_of(inwards));
     return (struct end){whole, true, false};
 }
 
@@ -88,12 +95,14 @@ static number any_real(struct sampler *sampler, struct end low, struct end high,
         return number_divide(pool, any_integer(sampler, first, last, seed, grid), grid);
     number part = number_of((int64_t)rng_between(sampler->rng, 1, FINEST_GRID - 1));
     number width = number_subtract(pool, high.value, low.value);
-    return number_add(pool, low.value,
-                      number_divide(pool, number_multiply(pool, width, part), number_of(FINEST_GRID)));
+    return number_add(
+        pool, low.value,
+        number_divide(pool, number_multiply(pool, width, part), number_of(FINEST_GRID)));
 }
 
 static number excluded_by(struct sampler *sampler, const struct limit *limit) {
-    return crossing(limit, linear_value(sampler->pool, limit->rest, sampler->values), sampler->pool);
+    return crossing(limit, linear_value(sampler->pool, limit->rest, sampler->values),
+                    sampler->pool);
 }
 
 /* It may be out of range. */
@@ -104,10 +113,12 @@ static number any_boundary(struct sampler *sampler, const struct draw *draw, str
     bool upwards = rng_one_in(rng, 2);
     number nudge = number_of(upwards ? 1 : -1);
     if (draw->sort == SORT_REAL) nudge = number_divide(pool, nudge, number_of(FINEST_GRID));
-    const struct limit *limit = draw->limit_count ? &draw->limits[rng_below(rng, draw->limit_count)] : NULL;
+    const struct limit *limit =
+        draw->limit_count ? &draw->limits[rng_below(rng, draw->limit_count)] : NULL;
     if (limit && limit->relation == UNEQUAL && rng_one_in(rng, 2)) {
         number excluded = excluded_by(sampler, limit);
-        return number_add(pool, draw->sort == SORT_REAL ? excluded : number_floor(pool, excluded), nudge);
+        return number_add(pool, draw->sort == SORT_REAL ? excluded : number_floor(pool, excluded),
+                          nudge);
     }
     struct end end = upwards ? low : high;
     if (end.present && !rng_one_in(rng, 4))
@@ -119,7 +130,9 @@ static number any_boundary(struct sampler *sampler, const struct draw *draw, str
 
 static number any_value(struct sampler *sampler, const struct draw *draw, struct end low,
                         struct end high) {
-    if (rng_one_in(sampler->rng, sampler->boundary_odds)) {
+    size_t odds = sampler->boundary_odds;
+    if (draw->limit_count) odds = min_size(odds, RELATION_BOUNDARY_ODDS);
+    if (draw->width || rng_one_in(sampler->rng, odds)) {
         number boundary = any_boundary(sampler, draw, low, high);
         if (within(low, high, boundary)) return boundary;
     }
@@ -147,7 +160,8 @@ static bool sample(struct sampler *sampler, const struct draw *draw, number *val
         limit_apply(limit, draw->sort, linear_value(sampler->pool, limit->rest, sampler->values),
                     sampler->pool, &low, &high);
     }
-    if (low.present && high.present && number_compare(high.value, low.value) < (low.strict || high.strict))
+    if (low.present && high.present &&
+        number_compare(high.value, low.value) < (low.strict || high.strict))
         return false;
     for (size_t tries = 0; tries < MOST_REDRAWS; tries++) {
         *value = any_value(sampler, draw, low, high);
@@ -156,12 +170,25 @@ static bool sample(struct sampler *sampler, const struct draw *draw, number *val
     return false;
 }
 
+/* Most draws are of a small integer between constants, and are not at a boundary. */
+static bool sample_plainly(const struct draw *draw, uint64_t chance, size_t boundary_odds,
+                           number *value) {
+    if (!draw->width || !(chance & (boundary_odds - 1))) return false;
+    *value =
+        number_of(number_value(draw->low.value) + (int64_t)((chance >> 32) * draw->width >> 32));
+    return true;
+}
+
 bool trapezoid_sample(const struct trapezoid *trapezoid, struct rng *rng, struct number_pool *pool,
                       number *values) {
-    struct sampler sampler = {rng, pool, values, BOUNDARY_ODDS[rng_below(rng, COUNT_OF(BOUNDARY_ODDS))]};
+    struct sampler sampler = {rng, pool, values,
+                              BOUNDARY_ODDS[rng_below(rng, COUNT_OF(BOUNDARY_ODDS))]};
     for (size_t i = 0; i < trapezoid->draw_count; i++) {
         const struct draw *draw = &trapezoid->draws[i];
-        if (!sample(&sampler, draw, &values[draw->unknown])) return false;
+        number *value = &values[draw->unknown];
+        if (!sample_plainly(draw, rng_next(rng), sampler.boundary_odds, value) &&
+            !sample(&sampler, draw, value))
+            return false;
     }
     for (size_t i = 0; i < trapezoid->formula_count; i++) {
         const struct formula *formula = &trapezoid->formulas[i];

@@ -51,7 +51,15 @@ static number pin(struct system *system, struct linear sum) {
     return value;
 }
 
+static number pin_factor(struct system *system, struct linear factor) {
+    for (size_t i = 0; i < factor.count; i++)
+        if (factor.parts[i].unknown < system->input_count)
+            vec_push(&system->pinned_inputs, factor.parts[i].unknown);
+    return pin(system, factor);
+}
+
 void system_free(struct system *system) {
+    vec_free(&system->pinned_inputs);
     vec_free(&system->sorts);
     vec_free(&system->seeds);
     vec_free(&system->constraints);
@@ -101,7 +109,7 @@ static bool keeps_divisor(const struct tracer *tracer, const struct term *term) 
 }
 
 static void mark_needed(struct tracer *tracer) {
-    vec_each(assertion, &tracer->model->assertions)
+    vec_each (assertion, &tracer->model->assertions)
         cell_at(tracer, assertion->term, tracer->step)->needed = true;
     for (size_t slot = tracer->cone->count; slot-- > 0;) {
         uint32_t id = tracer->cone->items[slot];
@@ -145,8 +153,9 @@ static struct linear trace_call(struct tracer *tracer, const struct term *term, 
         id = (uint32_t)system->choices.count;
         table_put(&tracer->row_ids, key, id);
         vec_push(&tracer->rows, (struct row){id, term->index, seeds, term->count});
-        vec_push(&system->choices, (struct open_choice){OP_CALL, term->index, sums, term->count,
-                                                        system_add_unknown(system, term->sort, value)});
+        vec_push(&system->choices,
+                 (struct open_choice){OP_CALL, term->index, sums, term->count,
+                                      system_add_unknown(system, term->sort, value)});
     }
     const struct open_choice *choice = &system->choices.items[id];
     for (size_t i = 0; i < term->count; i++)
@@ -188,18 +197,20 @@ static void trace_comparison(struct tracer *tracer, enum op op, struct linear a,
 
 static struct linear trace_product(struct tracer *tracer, struct linear a, struct linear b) {
     bool pin_a = !a.count || (b.count && rng_one_in(tracer->rng, 2));
-    return linear_scale(tracer->pool, pin(tracer->system, pin_a ? a : b), pin_a ? b : a);
+    return linear_scale(tracer->pool, pin_factor(tracer->system, pin_a ? a : b), pin_a ? b : a);
 }
 
 static struct linear trace_division(struct tracer *tracer, enum op op, struct linear dividend,
                                     struct linear by) {
     struct number_pool *pool = tracer->pool;
-    number divisor = pin(tracer->system, by), seed = system_seed_value(tracer->system, dividend);
+    number divisor = pin_factor(tracer->system, by),
+           seed = system_seed_value(tracer->system, dividend);
     tracer->system->divides_by_zero |= number_is_zero(divisor);
     if (op == OP_MOD && number_is_zero(divisor)) return dividend;
     if (!dividend.count || number_is_zero(divisor))
         return linear_constant(op_apply(pool, op, seed, divisor));
-    if (op == OP_DIVIDE) return linear_scale(pool, number_divide(pool, NUMBER_ONE, divisor), dividend);
+    if (op == OP_DIVIDE)
+        return linear_scale(pool, number_divide(pool, NUMBER_ONE, divisor), dividend);
     struct linear quotient = new_unknown(tracer, SORT_INT, number_div(pool, seed, divisor));
     struct linear remainder = new_unknown(tracer, SORT_INT, number_mod(pool, seed, divisor));
     require(tracer->system,
@@ -211,12 +222,14 @@ static struct linear trace_division(struct tracer *tracer, enum op op, struct li
 static struct linear trace_floor(struct tracer *tracer, struct linear sum, number value) {
     if (!sum.count) return linear_constant(value);
     struct linear whole = new_unknown(tracer, SORT_INT, value);
-    require_between(tracer, NUMBER_ZERO, linear_subtract(tracer->pool, sum, whole), NUMBER_ONE, ABOVE);
+    require_between(tracer, NUMBER_ZERO, linear_subtract(tracer->pool, sum, whole), NUMBER_ONE,
+                    ABOVE);
     return whole;
 }
 
 static struct linear trace_operator(struct tracer *tracer, const struct term *term, number value) {
-    struct linear a = operand(tracer, term, 0)->sum, b = operand(tracer, term, term->count - 1)->sum;
+    struct linear a = operand(tracer, term, 0)->sum,
+                  b = operand(tracer, term, term->count - 1)->sum;
     switch (term->op) {
     case OP_ADD: return linear_add(tracer->pool, a, NUMBER_ONE, b);
     case OP_SUBTRACT: return linear_subtract(tracer->pool, a, b);
@@ -241,7 +254,8 @@ static struct linear trace_term(struct tracer *tracer, const struct term *term, 
     case OP_INPUT:
         return linear_unknown(tracer->pool,
                               tracer->step * (uint32_t)tracer->model->inputs.count + term->index);
-    case OP_PRE: return tracer->step ? remembered(tracer, term)->sum : trace_initial(tracer, term, value);
+    case OP_PRE:
+        return tracer->step ? remembered(tracer, term)->sum : trace_initial(tracer, term, value);
     case OP_CALL: return trace_call(tracer, term, value);
     case OP_IF: return taken_branch(tracer, term)->sum;
     default: return trace_operator(tracer, term, value);
@@ -249,10 +263,11 @@ static struct linear trace_term(struct tracer *tracer, const struct term *term, 
 }
 
 static void write_constraints(struct tracer *tracer) {
-    vec_each(id, tracer->cone) {
+    vec_each (id, tracer->cone) {
         const struct term *term = graph_term(&tracer->model->graph, *id);
         struct cell *cell = cell_at(tracer, *id, tracer->step);
-        if (keeps_divisor(tracer, term)) require(tracer->system, operand(tracer, term, 1)->sum, UNEQUAL);
+        if (keeps_divisor(tracer, term))
+            require(tracer->system, operand(tracer, term, 1)->sum, UNEQUAL);
         if (!cell->needed) continue;
         cell->sum = trace_term(tracer, term, cell->value);
         if (term->sort == SORT_BOOL) cell->sum = linear_constant(pin(tracer->system, cell->sum));
@@ -263,15 +278,20 @@ void system_around(struct system *system, const struct model *model, struct eval
                    const u32_vec *cone, const struct model_trace *seed, struct rng *rng) {
     *system = (struct system){.input_count = seed->steps * model->inputs.count};
     for (size_t i = 0; i < system->input_count; i++)
-        system_add_unknown(system, model->inputs.items[i % model->inputs.count].sort, seed->inputs[i]);
-    struct tracer tracer = {model, cone, system, &system->numbers, rng,
+        system_add_unknown(system, model->inputs.items[i % model->inputs.count].sort,
+                           seed->inputs[i]);
+    struct tracer tracer = {model,
+                            cone,
+                            system,
+                            &system->numbers,
+                            rng,
                             mem_new(graph_size(&model->graph), sizeof *tracer.slots),
                             .cells = mem_new(seed->steps * cone->count, sizeof *tracer.cells)};
     for (uint32_t slot = 0; slot < cone->count; slot++) tracer.slots[cone->items[slot]] = slot;
     evaluator_start(evaluator, seed);
     for (uint32_t step = 0; step < seed->steps; step++) {
         evaluator_step(evaluator);
-        vec_each(id, cone) cell_at(&tracer, *id, step)->value = evaluator_value(evaluator, *id);
+        vec_each (id, cone) cell_at(&tracer, *id, step)->value = evaluator_value(evaluator, *id);
     }
     cell_at(&tracer, model->goals.items[seed->goal].term, seed->steps - 1)->needed = true;
     for (tracer.step = seed->steps; tracer.step-- > 0;) mark_needed(&tracer);

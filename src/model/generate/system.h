@@ -30,7 +30,8 @@ struct system {
     size_t input_count;
     VEC(struct constraint) constraints;
     VEC(struct open_choice) choices;
-    bool divides_by_zero; /* the goal rests on what that gives */
+    u32_vec pinned_inputs; /* held still only to make a product or a quotient linear */
+    bool divides_by_zero;  /* the goal rests on what that gives */
     struct number_pool numbers;
 };
 
@@ -42,4 +43,3 @@ void system_free(struct system *system);
 
 uint32_t system_add_unknown(struct system *system, enum sort sort, number seed);
 number system_seed_value(struct system *system, struct linear sum);
-

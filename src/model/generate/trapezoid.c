@@ -7,10 +7,13 @@
 #include "base/hash.h"
 #include "model/generate/equalities.h"
 
-/* Beyond this many pairs of a lower and an upper bound, exactness would multiply the constraints. */
+/* Beyond this many pairs of a lower and an upper bound, exactness would multiply the constraints.
+ */
 enum { MOST_EXACT_PAIRS = 12 };
 /* After this many fresh starts, gaps between integers are left for the sampler to stumble on. */
 enum { MOST_RESTARTS = 16 };
+/* Some are shaped by chance alone, which reaches what the usual shape does not. */
+enum { UNWEIGHED_ODDS = 4 };
 
 struct projection {
     struct system *system;
@@ -18,7 +21,7 @@ struct projection {
     struct rng *rng;
     bool one_sided, may_restart;
     struct substitution *substitution;
- u32_vec order;
+    u32_vec order;
     uint32_t *ranks;
     VEC(struct constraint) constraints;
     u32_vec *owned;      /* for each unknown: the constraints in which it is the last */
@@ -26,7 +29,8 @@ struct projection {
 };
 
 static uint64_t shape_of(struct constraint constraint) {
-    uint64_t hash = constraint.relation == UNEQUAL ? hash_mix(1, number_hash(constraint.sum.constant)) : 0;
+    uint64_t hash =
+        constraint.relation == UNEQUAL ? hash_mix(1, number_hash(constraint.sum.constant)) : 0;
     for (size_t i = 0; i < constraint.sum.count; i++)
         hash = hash_mix(hash_mix(hash, constraint.sum.parts[i].unknown),
                         number_hash(constraint.sum.parts[i].factor));
@@ -38,7 +42,8 @@ static struct constraint tighten(struct projection *projection, struct constrain
     struct number_pool *pool = projection->pool;
     if (constraint.relation == UNEQUAL && projection->one_sided) {
         int side = number_sign(system_seed_value(projection->system, constraint.sum));
-        constraint = (struct constraint){linear_scale(pool, number_of(side), constraint.sum), ABOVE};
+        constraint =
+            (struct constraint){linear_scale(pool, number_of(side), constraint.sum), ABOVE};
     }
     constraint.sum = linear_reduce(pool, constraint.sum);
     if (constraint.relation == UNEQUAL || !system_is_integral(projection->system, constraint.sum))
@@ -90,14 +95,15 @@ static struct linear cancel(struct number_pool *pool, struct bound a, int sign, 
 /* Leaves only the bound that is tightest at the seed, and requires that it stay the tightest. */
 static void keep_tightest(struct projection *projection, bound_vec *bounds) {
     struct bound tightest = bounds->items[0];
-    vec_each(bound, bounds) {
+    vec_each (bound, bounds) {
         struct linear lead = cancel(projection->pool, *bound, -1, tightest);
         int order = number_sign(system_seed_value(projection->system, lead));
         if (order < 0 || (order == 0 && bound->strict)) tightest = *bound;
     }
-    vec_each(bound, bounds)
-        add_constraint(projection, (struct constraint){cancel(projection->pool, *bound, -1, tightest),
-                                                       bound->strict && !tightest.strict ? ABOVE : AT_LEAST});
+    vec_each (bound, bounds)
+        add_constraint(projection,
+                       (struct constraint){cancel(projection->pool, *bound, -1, tightest),
+                                           bound->strict && !tightest.strict ? ABOVE : AT_LEAST});
     bounds->items[0] = tightest;
     bounds->count = 1;
 }
@@ -116,18 +122,21 @@ static bool keep_apart(struct projection *projection, enum sort sort, struct bou
             gap = linear_subtract(pool, gap, linear_constant(needed));
         } else if (projection->may_restart) {
             number distance = system_seed_value(projection->system, lower.sum);
- substitution_add(projection->substitution, linear_subtract(pool, lower.sum, linear_constant(distance)), projection->rng);
- return false;
+            substitution_add(projection->substitution,
+                             linear_subtract(pool, lower.sum, linear_constant(distance)),
+                             projection->rng);
+            return false;
         }
     }
-    add_constraint(projection, (struct constraint){gap, lower.strict || upper.strict ? ABOVE : AT_LEAST});
+    add_constraint(projection,
+                   (struct constraint){gap, lower.strict || upper.strict ? ABOVE : AT_LEAST});
     return true;
 }
 
 static bool project(struct projection *projection, uint32_t unknown, bound_vec *lower,
                     bound_vec *upper) {
     lower->count = upper->count = 0;
-    vec_each(id, &projection->owned[unknown]) {
+    vec_each (id, &projection->owned[unknown]) {
         struct constraint constraint = projection->constraints.items[*id];
         if (constraint.relation == UNEQUAL) continue;
         number factor = linear_factor(constraint.sum, unknown);
@@ -137,8 +146,8 @@ static bool project(struct projection *projection, uint32_t unknown, bound_vec *
     }
     if (min_size(lower->count, upper->count) > 1 && lower->count * upper->count > MOST_EXACT_PAIRS)
         keep_tightest(projection, rng_one_in(projection->rng, 2) ? lower : upper);
-    vec_each(low, lower) {
-        vec_each(high, upper) {
+    vec_each (low, lower) {
+        vec_each (high, upper) {
             if (!keep_apart(projection, projection->system->sorts.items[unknown], *low, *high))
                 return false;
         }
@@ -146,13 +155,22 @@ static bool project(struct projection *projection, uint32_t unknown, bound_vec *
     return true;
 }
 
+enum tier { TIER_INTEGER, TIER_QUOTIENT, TIER_REAL };
+
+/* Drawn after the inputs, a quotient merely follows from them. */
+static enum tier tier_of(const struct projection *projection, uint32_t unknown) {
+    if (projection->system->sorts.items[unknown] == SORT_REAL) return TIER_REAL;
+    bool weighed = projection->substitution->involvement.count;
+    return weighed && unknown >= projection->system->input_count ? TIER_QUOTIENT : TIER_INTEGER;
+}
+
 static void choose_order(struct projection *projection) {
     const struct system *system = projection->system;
     u32_vec *order = &projection->order;
-    for (int reals = 0; reals <= 1; reals++) {
+    for (enum tier tier = TIER_INTEGER; tier <= TIER_REAL; tier++) {
         size_t start = order->count;
         for (uint32_t unknown = 0; unknown < system->sorts.count; unknown++) {
-            if ((system->sorts.items[unknown] == SORT_REAL) != reals ||
+            if (tier_of(projection, unknown) != tier ||
                 table_get(&projection->substitution->ids, unknown) != NONE)
                 continue;
             vec_push(order, unknown);
@@ -163,16 +181,18 @@ static void choose_order(struct projection *projection) {
     }
     projection->ranks = mem_new(system->sorts.count, sizeof *projection->ranks);
     projection->owned = mem_new(system->sorts.count, sizeof *projection->owned);
-    for (uint32_t rank = 0; rank < order->count; rank++) projection->ranks[order->items[rank]] = rank;
+    for (uint32_t rank = 0; rank < order->count; rank++)
+        projection->ranks[order->items[rank]] = rank;
 }
 
 static bool project_all(struct projection *projection) {
     const struct substitution *substitution = projection->substitution;
     choose_order(projection);
-    vec_each(constraint, &projection->system->constraints) {
+    vec_each (constraint, &projection->system->constraints) {
         if (constraint->relation != EQUAL)
-            add_constraint(projection, (struct constraint){substitution_apply(substitution, constraint->sum),
-                                                           constraint->relation});
+            add_constraint(projection,
+                           (struct constraint){substitution_apply(substitution, constraint->sum),
+                                               constraint->relation});
     }
     bound_vec lower = {0}, upper = {0};
     bool ok = true;
@@ -183,24 +203,35 @@ static bool project_all(struct projection *projection) {
     return ok;
 }
 
+static uint32_t plain_width(const struct draw *draw) {
+    if (draw->sort != SORT_INT || draw->limit_count || !draw->low.present || !draw->high.present ||
+        !numbers_are_small(draw->low.value, draw->high.value))
+        return 0;
+    int64_t gap = number_value(draw->high.value) - number_value(draw->low.value);
+    return gap >= 0 && gap <= UINT16_MAX ? (uint32_t)gap + 1 : 0;
+}
+
 static struct draw write_draw(struct projection *projection, uint32_t unknown,
                               struct number_pool *pool) {
     const u32_vec *owned = &projection->owned[unknown];
     struct draw draw = {unknown, projection->system->sorts.items[unknown],
                         .seed = number_copy(pool, projection->system->seeds.items[unknown])};
     VEC(struct limit) limits = {0};
-    vec_each(id, owned) {
+    vec_each (id, owned) {
         struct constraint constraint = projection->constraints.items[*id];
-        struct limit limit = {number_copy(pool, linear_factor(constraint.sum, unknown)),
-                              linear_copy(pool, linear_without(projection->pool, constraint.sum, unknown)),
-                              constraint.relation};
+        struct limit limit = {
+            number_copy(pool, linear_factor(constraint.sum, unknown)),
+            linear_copy(pool, linear_without(projection->pool, constraint.sum, unknown)),
+            constraint.relation};
         if (limit.rest.count || limit.relation == UNEQUAL)
             vec_push(&limits, limit);
         else
             limit_apply(&limit, draw.sort, limit.rest.constant, pool, &draw.low, &draw.high);
     }
     draw.limit_count = limits.count;
-    if (limits.count) draw.limits = arena_copy(&pool->arena, limits.items, limits.count * sizeof *limits.items);
+    draw.width = plain_width(&draw);
+    if (limits.count)
+        draw.limits = arena_copy(&pool->arena, limits.items, limits.count * sizeof *limits.items);
     vec_free(&limits);
     return draw;
 }
@@ -221,8 +252,8 @@ static struct trapezoid write_trapezoid(struct projection *projection, struct nu
 }
 
 static void projection_free(struct projection *projection) {
-    vec_each(unknown, &projection->order) vec_free(&projection->owned[*unknown]);
-    
+    vec_each (unknown, &projection->order) vec_free(&projection->owned[*unknown]);
+
     vec_free(&projection->order);
     free(projection->ranks);
     vec_free(&projection->constraints);
@@ -234,13 +265,15 @@ struct trapezoid trapezoid_solve(struct system *system, bool one_sided, struct r
                                  struct number_pool *pool) {
     size_t unknowns = system->sorts.count;
     struct substitution substitution = {.system = system};
+    if (!rng_one_in(rng, UNWEIGHED_ODDS)) substitution_weigh(&substitution);
     vec_each (constraint, &system->constraints)
         if (constraint->relation == EQUAL) substitution_add(&substitution, constraint->sum, rng);
     struct trapezoid made = {0};
     bool solved = false;
     for (size_t restarts = 0; !solved; restarts++) {
-        struct projection projection = {system, &system->numbers, rng, one_sided,
-                                        restarts < MOST_RESTARTS, .substitution = &substitution};
+        struct projection projection = {
+            system,    &system->numbers,         rng,
+            one_sided, restarts < MOST_RESTARTS, .substitution = &substitution};
         if ((solved = project_all(&projection))) made = write_trapezoid(&projection, pool);
         projection_free(&projection);
     }

@@ -23,6 +23,7 @@ struct draw {
     struct end low, high; /* those that no other unknown moves */
     const struct limit *limits;
     size_t limit_count;
+    uint32_t width; /* the count of its values, if it is a few integers with no limits; else 0 */
 };
 
 struct formula {

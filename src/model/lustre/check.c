@@ -2,7 +2,7 @@
 #include "model/lustre/types.h"
 
 static bool check_variables(struct program *program, struct definition *definition) {
-    vec_each(variable, &definition->variables) {
+    vec_each (variable, &definition->variables) {
         if (!(variable->type = type_resolve(program, variable->type))) return false;
         if (table_get(&program->constant_ids, name_key(variable->name)) != NONE)
             return fail_in(program, variable->offset,
@@ -29,7 +29,8 @@ static bool check_signature(struct program *program, struct definition *definiti
     if (!check_variables(program, definition)) return false;
     const struct member *inputs = definition->variables.items;
     const struct member *outputs = inputs ? inputs + definition->input_count : NULL;
-    definition->parameters = type_tuple(program, inputs, definition->input_count, definition->offset);
+    definition->parameters =
+        type_tuple(program, inputs, definition->input_count, definition->offset);
     definition->type = type_tuple(program, outputs, definition->output_count, definition->offset);
     return definition->parameters && definition->type &&
            (definition->kind == DEFINITION_NODE || check_function_outputs(program, definition));
@@ -44,11 +45,12 @@ static bool fail_unknown(struct program *program, const struct definition *withi
                          const struct expression *use) {
     bool value = use->kind == EXPR_CONSTANT;
     VEC(struct member) known = {0};
-    vec_each(definition, &program->definitions) {
+    vec_each (definition, &program->definitions) {
         if ((definition->kind == DEFINITION_CONSTANT) == value)
             vec_push(&known, (struct member){.name = definition->name});
     }
-    if (value) vec_each(variable, &within->variables) vec_push(&known, *variable);
+    if (value)
+        vec_each (variable, &within->variables) vec_push(&known, *variable);
     members_find(program, known.items, known.count, use->name,
                  value ? "variable or constant" : "node or function", use->offset);
     vec_free(&known);
@@ -110,17 +112,17 @@ static bool order_definitions(struct program *program) {
 }
 
 bool program_check(struct program *program) {
-    vec_each(named, &program->types) {
+    vec_each (named, &program->types) {
         struct type *resolved = type_resolve(program, named->type);
         if (!resolved) return false;
         named->type = resolved;
     }
-    vec_each(definition, &program->definitions) {
+    vec_each (definition, &program->definitions) {
         if (!check_signature(program, definition) || !resolve_names(program, definition))
             return false;
     }
     if (!order_definitions(program)) return false;
-    vec_each(id, &program->order) {
+    vec_each (id, &program->order) {
         if (!program_check_body(program, &program->definitions.items[*id])) return false;
     }
     return true;

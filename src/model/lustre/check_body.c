@@ -76,9 +76,10 @@ static struct type *check_call(struct program *program, const struct expression 
     if (callee->kind != DEFINITION_NODE)
         return refuse(program, call, "condact needs a node, and '%s' is a function", call->name);
     size_t defaults = 1 + call->argument_count;
-    bool ok = require(program, program->plain[SORT_BOOL], operand(program, call, 0)) &&
-              require_list(program, call, 1, call->argument_count, callee->parameters, "argument") &&
-              require_list(program, call, defaults, call->count - defaults, callee->type, "default");
+    bool ok =
+        require(program, program->plain[SORT_BOOL], operand(program, call, 0)) &&
+        require_list(program, call, 1, call->argument_count, callee->parameters, "argument") &&
+        require_list(program, call, defaults, call->count - defaults, callee->type, "default");
     return ok ? callee->type : NULL;
 }
 
@@ -157,7 +158,8 @@ static bool check_operands(struct program *program, const struct expression *use
     for (size_t i = 0; i < use->count; i++) {
         if (require(program, wanted, operand(program, use, i))) continue;
         if (!op_divides(use->operation->op)) return false;
-        return fail_in(program, use->offset, "'/' is for two reals, and 'div' and 'mod' for two ints");
+        return fail_in(program, use->offset,
+                       "'/' is for two reals, and 'div' and 'mod' for two ints");
     }
     return true;
 }
@@ -168,7 +170,8 @@ static struct type *check_operator(struct program *program, const struct express
     if (operation->rule == TAKES_ANY)
         return join(program, use, first, operand(program, use, 1)->type) ? plain[SORT_BOOL] : NULL;
     enum sort sort = operation->rule == TAKES_BOOL ? SORT_BOOL : SORT_INT;
-    if (operation->rule == TAKES_REAL || (operation->rule == TAKES_NUMBER && first == plain[SORT_REAL]))
+    if (operation->rule == TAKES_REAL ||
+        (operation->rule == TAKES_NUMBER && first == plain[SORT_REAL]))
         sort = SORT_REAL;
     if (!check_operands(program, use, plain[sort])) return NULL;
     if (use->count == 1 && operation->op == OP_SUBTRACT && first->kind == TYPE_SUBRANGE)
@@ -264,7 +267,7 @@ static bool check_equation(struct program *program, const struct definition *nod
 
 static bool check_statements(struct program *program, const struct definition *node,
                              bool *assigned) {
-    vec_each(statement, &node->statements) {
+    vec_each (statement, &node->statements) {
         bool ok = statement->kind == STATEMENT_EQUATION
                       ? check_equation(program, node, statement, assigned)
                       : require(program, program->plain[SORT_BOOL],

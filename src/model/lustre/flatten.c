@@ -31,13 +31,14 @@ static void add_goal(struct flattener *flattener, const struct model_options *op
     vec_push(&flattener->draft.goals,
              (struct goal){name, graph_binary(flattener->graph, OP_AND, current->clock, wanted)});
     if (options->derive_goals)
-        vec_push(&flattener->draft.guards, (struct draft_guard){name, current->clock, wanted, false});
+        vec_push(&flattener->draft.guards,
+                 (struct draft_guard){name, current->clock, wanted, false});
 }
 
 static void add_statements(struct flattener *flattener, const struct model_options *options,
                            bool main) {
     struct table properties = {0};
-    vec_each(statement, &flattener->current.node->statements) {
+    vec_each (statement, &flattener->current.node->statements) {
         uint32_t id = statement->expression;
         const struct expression *value = &flattener->program->expressions.items[id];
         if (statement->kind == STATEMENT_EQUATION) {
@@ -95,10 +96,10 @@ static void warn(const struct flattener *flattener) {
     const struct program *program = flattener->program;
     uint32_t assertion = NONE, pre = NONE;
     struct table seen = {0};
-    vec_each(instance, &flattener->instances) {
+    vec_each (instance, &flattener->instances) {
         const struct definition *node = instance->node;
         if (!table_add(&seen, name_key(node->name))) continue;
-        vec_each(statement, &node->statements) {
+        vec_each (statement, &node->statements) {
             if (assertion == NONE && *instance->prefix && statement->kind == STATEMENT_ASSERTION)
                 assertion = statement->offset;
         }
@@ -126,12 +127,13 @@ static void add_main(struct flattener *flattener, const struct definition *node)
     draft->main_count = node->scalar_count;
     for (uint32_t i = 0; i < draft->input_count; i++) {
         enum sort sort = draft->variables.items[i].scalar->sort;
-        flatten_define(flattener, main.variables + i, graph_leaf(flattener->graph, OP_INPUT, sort, i));
+        flatten_define(flattener, main.variables + i,
+                       graph_leaf(flattener->graph, OP_INPUT, sort, i));
     }
 }
 
 static bool flatten_constants(struct flattener *flattener) {
-    vec_each(id, &flattener->program->order) {
+    vec_each (id, &flattener->program->order) {
         const struct definition *definition = &flattener->program->definitions.items[*id];
         flattener->first_functions[*id] = NONE;
         if (definition->scalar_count > MODEL_TERM_LIMIT)

@@ -7,7 +7,8 @@ struct run {
     size_t start, count;
 };
 
-static struct run run_of(const struct flattener *flattener, const struct expression *use, size_t i) {
+static struct run run_of(const struct flattener *flattener, const struct expression *use,
+                         size_t i) {
     return (struct run){flattener->starts[operand_id(flattener->program, use, i)],
                         operand(flattener->program, use, i)->type->scalar_count};
 }
@@ -60,16 +61,17 @@ static uint32_t first_function(struct flattener *flattener, uint32_t id) {
     const struct definition *function = &program->definitions.items[id];
     uint32_t arity = (uint32_t)function->parameters->scalar_count;
     enum sort *sorts = arena_new(&model->arena, arity, sizeof *sorts);
-    for (size_t i = 0; i < arity; i++) sorts[i] = type_scalars(program, function->parameters)[i].sort;
+    for (size_t i = 0; i < arity; i++)
+        sorts[i] = type_scalars(program, function->parameters)[i].sort;
     flattener->first_functions[id] = (uint32_t)model->functions.count;
     bool several = function->output_count > 1;
     for (size_t i = function->input_count; i < function->variables.count; i++) {
         const struct member *output = &function->variables.items[i];
         const struct scalar *scalars = type_scalars(program, output->type);
         for (size_t j = 0; j < output->type->scalar_count; j++) {
-            const char *name = arena_format(&model->arena, "%s%s%s%s", function->name,
-                                            several ? "." : "", several ? output->name : "",
-                                            scalars[j].name);
+            const char *name =
+                arena_format(&model->arena, "%s%s%s%s", function->name, several ? "." : "",
+                             several ? output->name : "", scalars[j].name);
             vec_push(&model->functions, (struct function){name, scalars[j].sort, arity, sorts});
         }
     }
@@ -89,8 +91,8 @@ static size_t push_call(struct flattener *flattener, const struct expression *us
     } else {
         uint32_t function = first_function(flattener, use->target);
         for (uint32_t i = function; i < function + use->type->scalar_count; i++)
-            push(flattener, graph_call(flattener->graph, flattener->model->functions.items[i].sort, i,
-                                       operands, (uint32_t)count));
+            push(flattener, graph_call(flattener->graph, flattener->model->functions.items[i].sort,
+                                       i, operands, (uint32_t)count));
     }
     free(operands);
     return flattener->values.count - use->type->scalar_count;
@@ -190,7 +192,8 @@ static bool flatten(struct flattener *flattener, const struct expression *use, s
     case EXPR_LITERAL:
         push(flattener,
              graph_constant(flattener->graph,
-                            type_is_integer(use->type) ? SORT_INT : type_scalars(program, use->type)->sort,
+                            type_is_integer(use->type) ? SORT_INT
+                                                       : type_scalars(program, use->type)->sort,
                             use->value));
         break;
     case EXPR_VARIABLE:
@@ -200,14 +203,18 @@ static bool flatten(struct flattener *flattener, const struct expression *use, s
         else
             *start = variables;
         break;
-    case EXPR_CONSTANT: *start = flattener->starts[program->definitions.items[use->target].end - 1]; break;
+    case EXPR_CONSTANT:
+        *start = flattener->starts[program->definitions.items[use->target].end - 1];
+        break;
     case EXPR_CALL:
     case EXPR_CONDACT: *start = push_call(flattener, use); break;
     case EXPR_TUPLE:
     case EXPR_ARRAY: push_operands(flattener, use); break;
     case EXPR_RECORD: push_record(flattener, use); break;
     case EXPR_FIELD_VALUE: *start = run_of(flattener, use, 0).start; break;
-    case EXPR_FIELD: *start = run_of(flattener, use, 0).start + field_position(flattener, use); break;
+    case EXPR_FIELD:
+        *start = run_of(flattener, use, 0).start + field_position(flattener, use);
+        break;
     case EXPR_FIELD_UPDATE:
         push_run(flattener, run_of(flattener, use, 0));
         overwrite(flattener, *start + field_position(flattener, use), run_of(flattener, use, 1));

@@ -47,8 +47,9 @@ uint32_t flatten_first(struct flattener *flattener) {
     if (waiting != NONE) return waiting;
     struct program *program = flattener->program;
     uint32_t idle = add_variable(
-        flattener, (struct draft_variable){flattener->current.prefix, "~idle",
-                                           .scalar = type_scalars(program, program->plain[SORT_BOOL])});
+        flattener,
+        (struct draft_variable){flattener->current.prefix, "~idle",
+                                .scalar = type_scalars(program, program->plain[SORT_BOOL])});
     waiting = graph_binary(graph, OP_OR, first, previous(flattener, idle));
     uint32_t silent = graph_unary(graph, OP_NOT, flattener->current.clock);
     flatten_define(flattener, idle, graph_binary(graph, OP_AND, waiting, silent));
@@ -75,7 +76,8 @@ uint32_t flatten_pre_term(struct flattener *flattener, const struct expression *
     uint64_t key = key_of(flattener, SHARE_TERM, term);
     uint32_t variable = table_get(&flattener->shared, key);
     if (variable == NONE) {
-        const char *name = arena_format(&flattener->program->arena, "@%u:%u", pre->line, pre->column);
+        const char *name =
+            arena_format(&flattener->program->arena, "@%u:%u", pre->line, pre->column);
         variable = add_variable(flattener, (struct draft_variable){flattener->current.prefix, name,
                                                                    scalar, pre->offset, term});
         table_put(&flattener->shared, key, variable);
@@ -85,7 +87,7 @@ uint32_t flatten_pre_term(struct flattener *flattener, const struct expression *
 
 struct instance flatten_instance(struct flattener *flattener, struct instance instance) {
     instance.variables = graph_size(flattener->graph);
-    vec_each(variable, &instance.node->variables) {
+    vec_each (variable, &instance.node->variables) {
         const struct scalar *scalars = type_scalars(flattener->program, variable->type);
         for (size_t i = 0; i < variable->type->scalar_count; i++)
             add_variable(flattener, (struct draft_variable){instance.prefix, variable->name,
@@ -135,7 +137,8 @@ static uint32_t inline_call(struct flattener *flattener, const struct expression
     }
     callee = flatten_instance(flattener, callee);
     uint32_t inputs = (uint32_t)callee.node->parameters->scalar_count;
-    for (uint32_t i = 0; i < inputs; i++) flatten_define(flattener, callee.variables + i, operands[i]);
+    for (uint32_t i = 0; i < inputs; i++)
+        flatten_define(flattener, callee.variables + i, operands[i]);
     if (call->kind == EXPR_CALL) return callee.variables + inputs;
     return hold_outputs(flattener, &callee, callee.variables + inputs, operands + inputs);
 }
@@ -151,5 +154,6 @@ void flatten_node_call(struct flattener *flattener, const struct expression *cal
         outputs = inline_call(flattener, call, operands);
         table_put(&flattener->shared, key, outputs);
     }
-    for (uint32_t i = 0; i < call->type->scalar_count; i++) vec_push(&flattener->values, outputs + i);
+    for (uint32_t i = 0; i < call->type->scalar_count; i++)
+        vec_push(&flattener->values, outputs + i);
 }

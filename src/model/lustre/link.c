@@ -19,7 +19,8 @@ static struct scalar scalar_of(struct linker *linker, uint32_t id) {
     const struct draft_variable *variable = &linker->draft->variables.items[id];
     struct model *model = linker->model;
     struct scalar scalar = *variable->scalar;
-    scalar.name = arena_format(&model->arena, "%s%s%s", variable->prefix, variable->name, scalar.name);
+    scalar.name =
+        arena_format(&model->arena, "%s%s%s", variable->prefix, variable->name, scalar.name);
     scalar.low = number_copy(&model->graph.numbers, scalar.low);
     scalar.high = number_copy(&model->graph.numbers, scalar.high);
     return scalar;
@@ -76,7 +77,7 @@ static uint32_t link_pre(struct linker *linker, uint32_t variable) {
         }
         variable = term->index;
     }
-    vec_each(name, &names) linker->variables[*name].memory = memory;
+    vec_each (name, &names) linker->variables[*name].memory = memory;
     vec_free(&names);
     table_free(&passed);
     return memory;
@@ -98,7 +99,8 @@ static uint32_t stand_in(struct linker *linker, uint32_t variable) {
 /* What a term of the draft became; NONE if that must be worked out first. */
 static uint32_t lookup(struct linker *linker, uint32_t id) {
     const struct term *term = graph_term(&linker->draft->graph, id);
-    if (linker->linked[id] == NONE && term->op == OP_VARIABLE && linker->variables[term->index].open)
+    if (linker->linked[id] == NONE && term->op == OP_VARIABLE &&
+        linker->variables[term->index].open)
         return stand_in(linker, term->index);
     return linker->linked[id];
 }
@@ -164,7 +166,7 @@ static bool link_guards(struct linker *linker) {
     struct model *model = linker->model;
     struct table seen = {0};
     size_t most = model->goals.count + MODEL_DERIVED_GOAL_LIMIT;
-    vec_each(goal, &model->goals) table_add(&seen, goal->term);
+    vec_each (goal, &model->goals) table_add(&seen, goal->term);
     for (size_t i = 0; i < linker->draft->guards.count && model->goals.count <= most; i++) {
         struct draft_guard guard = linker->draft->guards.items[i];
         guard.path = link_term(linker, guard.path);
@@ -189,9 +191,9 @@ static bool link_all(struct linker *linker, const uint32_t *variable_terms) {
         bool output = i < draft->input_count + draft->output_count;
         vec_push(&model->streams, (struct stream){scalar_of(linker, i), term, output});
     }
-    vec_each(assertion, &draft->assertions)
+    vec_each (assertion, &draft->assertions)
         add_assertion(model, link_term(linker, assertion->term), assertion->offset);
-    vec_each(goal, &draft->goals)
+    vec_each (goal, &draft->goals)
         vec_push(&model->goals, (struct goal){goal->name, link_term(linker, goal->term)});
     if (!link_guards(linker)) return false;
     for (size_t i = 0; i < model->memories.count; i++) {

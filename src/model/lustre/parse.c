@@ -59,7 +59,8 @@ static bool simple_type(struct parser *parser, struct type **type) {
         !tokens_expect(in, "int"))
         return false;
     return number_compare(made->low, made->high) <= 0 ||
-           fail_in(parser->program, made->offset, "this subrange is empty; put the lower end first");
+           fail_in(parser->program, made->offset,
+                   "this subrange is empty; put the lower end first");
 }
 
 /* type = simple-type {"[" INTEGER "]"} */

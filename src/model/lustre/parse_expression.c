@@ -2,7 +2,15 @@
 #include "model/lustre/parser.h"
 #include "model/lustre/types.h"
 
-enum { LEVEL_ARROW = 1, LEVEL_IMPLIES, LEVEL_OR, LEVEL_AND, LEVEL_COMPARE, LEVEL_SUM, LEVEL_PRODUCT };
+enum {
+    LEVEL_ARROW = 1,
+    LEVEL_IMPLIES,
+    LEVEL_OR,
+    LEVEL_AND,
+    LEVEL_COMPARE,
+    LEVEL_SUM,
+    LEVEL_PRODUCT
+};
 
 static const struct operation infixes[] = {
     {"->", LEVEL_ARROW, TAKES_ANY, .op = OP_IF},
@@ -57,7 +65,8 @@ static size_t suffix_size(const struct tokens *in, size_t ahead) {
 
 static size_t long_name_size(const struct tokens *in) {
     size_t size = 1;
-    for (size_t more; size < 3 * TYPE_NESTING_LIMIT && (more = suffix_size(in, size));) size += more;
+    for (size_t more; size < 3 * TYPE_NESTING_LIMIT && (more = suffix_size(in, size));)
+        size += more;
     return size;
 }
 
@@ -72,7 +81,8 @@ static const char *spell(struct parser *parser, size_t count) {
 }
 
 static bool take_name(struct parser *parser, size_t count, const char **name) {
-    if (tokens_peek(&parser->in, 0)->kind != TOKEN_NAME) return fail_expected(&parser->in, "a name");
+    if (tokens_peek(&parser->in, 0)->kind != TOKEN_NAME)
+        return fail_expected(&parser->in, "a name");
     *name = spell(parser, count);
     parser->in.next += count;
     return true;
@@ -138,7 +148,8 @@ static bool condact(struct parser *parser, const struct token *at) {
         return false;
     size_t argument_count = parser->pending.count - before - 1;
     if (tokens_accept(in, ",") ? !list(parser, ")") : !tokens_expect(in, ")")) return false;
-    struct expression *made = parser_reduce(parser, EXPR_CONDACT, at, parser->pending.count - before);
+    struct expression *made =
+        parser_reduce(parser, EXPR_CONDACT, at, parser->pending.count - before);
     made->name = name;
     made->argument_count = (uint32_t)argument_count;
     return true;

@@ -130,7 +130,8 @@ struct program {
     struct type *plain[SORT_REAL + 1];
 };
 
-#define fail_in(program, offset, ...) fail_at((program)->err, (program)->source, offset, __VA_ARGS__)
+#define fail_in(program, offset, ...)                                                              \
+    fail_at((program)->err, (program)->source, offset, __VA_ARGS__)
 
 static inline uint64_t name_key(const char *name) { return (uintptr_t)name; }
 
@@ -139,8 +140,8 @@ static inline uint32_t operand_id(const struct program *program, const struct ex
     return program->operands.items[of->first + i];
 }
 
-static inline struct expression *operand(const struct program *program,
-                                         const struct expression *of, size_t i) {
+static inline struct expression *operand(const struct program *program, const struct expression *of,
+                                         size_t i) {
     return &program->expressions.items[operand_id(program, of, i)];
 }
 

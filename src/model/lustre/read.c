@@ -5,16 +5,18 @@ static bool choose_main(const struct program *program, const char *wanted, uint3
     *main = wanted ? NONE : program->marked_main;
     for (uint32_t id = (uint32_t)program->definitions.count; *main == NONE && id-- > 0;) {
         const struct definition *node = &program->definitions.items[id];
-        if (node->kind == DEFINITION_NODE && (!wanted || strcmp(node->name, wanted) == 0)) *main = id;
+        if (node->kind == DEFINITION_NODE && (!wanted || strcmp(node->name, wanted) == 0))
+            *main = id;
     }
     if (*main != NONE) return true;
-    if (wanted) return fail(program->err, "%s has no node named '%s'", program->source->name, wanted);
+    if (wanted)
+        return fail(program->err, "%s has no node named '%s'", program->source->name, wanted);
     return fail(program->err, "%s has no node; a model needs one, whose inputs are the messages",
                 program->source->name);
 }
 
 static void program_free(struct program *program) {
-    vec_each(definition, &program->definitions) {
+    vec_each (definition, &program->definitions) {
         vec_free(&definition->variables);
         vec_free(&definition->statements);
     }

@@ -19,7 +19,8 @@ uint32_t members_find(struct program *program, const struct member *members, siz
         error_set_at(program->err, program->source, offset,
                      "there is no %s named '%s'; did you mean '%s'?", what, name, nearest.best);
     else
-        error_set_at(program->err, program->source, offset, "there is no %s named '%s'", what, name);
+        error_set_at(program->err, program->source, offset, "there is no %s named '%s'", what,
+                     name);
     return NONE;
 }
 

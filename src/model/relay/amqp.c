@@ -55,14 +55,16 @@ static bool declared(struct publisher *publisher) {
 
 static bool declare_exchange(struct publisher *publisher, const char *name) {
     amqp_exchange_declare(publisher->connection, CHANNEL, amqp_cstring_bytes(name),
-                          amqp_cstring_bytes("direct"), false, false, false, false, amqp_empty_table);
+                          amqp_cstring_bytes("direct"), false, false, false, false,
+                          amqp_empty_table);
     return declared(publisher);
 }
 
 /* An empty queue name means the one that the broker has just made up. */
 static bool listen_for_flow(struct publisher *publisher) {
     amqp_connection_state_t connection = publisher->connection;
-    amqp_queue_declare(connection, CHANNEL, amqp_empty_bytes, false, false, true, true, amqp_empty_table);
+    amqp_queue_declare(connection, CHANNEL, amqp_empty_bytes, false, false, true, true,
+                       amqp_empty_table);
     if (!declared(publisher)) return false;
     amqp_queue_bind(connection, CHANNEL, amqp_empty_bytes, amqp_cstring_bytes(FLOW_EXCHANGE),
                     amqp_cstring_bytes(FLOW_KEY), amqp_empty_table);
@@ -80,11 +82,12 @@ static bool connect_once(struct publisher *publisher) {
     amqp_set_rpc_timeout(connection, &patience);
     publisher->pauses = 0;
     publisher->spec_due = 0;
-    if (!succeeded(publisher, amqp_socket_open_noblock(amqp_tcp_socket_new(connection), broker->host,
-                                                       broker->port, &patience)) ||
+    if (!succeeded(publisher, amqp_socket_open_noblock(amqp_tcp_socket_new(connection),
+                                                       broker->host, broker->port, &patience)) ||
         !accepted(publisher,
-                  amqp_login(connection, broker->vhost, 0, AMQP_DEFAULT_FRAME_SIZE, HEARTBEAT_SECONDS,
-                             AMQP_SASL_METHOD_PLAIN, broker->user, broker->password),
+                  amqp_login(connection, broker->vhost, 0, AMQP_DEFAULT_FRAME_SIZE,
+                             HEARTBEAT_SECONDS, AMQP_SASL_METHOD_PLAIN, broker->user,
+                             broker->password),
                   "it refused the login; give one as amqp://USER:PASSWORD@HOST"))
         return false;
     amqp_channel_open(connection, CHANNEL);
@@ -94,15 +97,17 @@ static bool connect_once(struct publisher *publisher) {
 
 static bool fail_broker(const struct publisher *publisher, const char *what, harrier_error *err) {
     error_set(err, publisher->refused ? HARRIER_BAD_INPUT : HARRIER_FAILED,
-              "%s the AMQP broker at %s:%d: %s%s", what, publisher->broker.host, publisher->broker.port,
-              publisher->problem, publisher->refused ? "" : "; is it running?");
+              "%s the AMQP broker at %s:%d: %s%s", what, publisher->broker.host,
+              publisher->broker.port, publisher->problem,
+              publisher->refused ? "" : "; is it running?");
     return false;
 }
 
 static bool connect_patiently(struct publisher *publisher, harrier_error *err) {
     struct deadline patience = deadline_within(publisher->deadline, RETRY_SECONDS);
     for (bool first = true; !connect_once(publisher); first = false) {
-        if (publisher->refused || deadline_due(patience)) return fail_broker(publisher, "cannot use", err);
+        if (publisher->refused || deadline_due(patience))
+            return fail_broker(publisher, "cannot use", err);
         if (first)
             notice(publisher->notices, "no AMQP broker answers at %s:%d; trying for %d s",
                    publisher->broker.host, publisher->broker.port, RETRY_SECONDS);
@@ -122,9 +127,11 @@ struct publisher *publisher_open(const struct model *model, const char *address,
                                  struct deadline deadline, struct notices notices,
                                  harrier_error *err) {
     struct publisher *publisher = mem_new(1, sizeof *publisher);
-    *publisher = (struct publisher){model, deadline, notices,
-                                    .url = mem_format("%s%s", strstr(address, "://") ? "" : "amqp://", address)};
-    bool ok = (amqp_parse_url(publisher->url, &publisher->broker) == AMQP_STATUS_OK && !publisher->broker.ssl) ||
+    *publisher = (struct publisher){
+        model, deadline, notices,
+        .url = mem_format("%s%s", strstr(address, "://") ? "" : "amqp://", address)};
+    bool ok = (amqp_parse_url(publisher->url, &publisher->broker) == AMQP_STATUS_OK &&
+               !publisher->broker.ssl) ||
               fail(err, "--amqp takes HOST, HOST:PORT or amqp://USER:PASSWORD@HOST:PORT/VHOST");
     if (ok && !*publisher->broker.vhost) publisher->broker.vhost = "/";
     if (ok && connect_patiently(publisher, err)) return publisher;
@@ -134,11 +141,12 @@ struct publisher *publisher_open(const struct model *model, const char *address,
 
 bool publisher_close(struct publisher *publisher, harrier_error *err) {
     /* Closing the channel first makes the broker route all that it has been sent. */
-    bool ok = !publisher->connection ||
-              accepted(publisher, amqp_channel_close(publisher->connection, CHANNEL, AMQP_REPLY_SUCCESS),
-                       "it closed the channel") ||
-              deadline_due(publisher->deadline) ||
-              fail_broker(publisher, "the last messages may not have reached", err);
+    bool ok =
+        !publisher->connection ||
+        accepted(publisher, amqp_channel_close(publisher->connection, CHANNEL, AMQP_REPLY_SUCCESS),
+                 "it closed the channel") ||
+        deadline_due(publisher->deadline) ||
+        fail_broker(publisher, "the last messages may not have reached", err);
     if (publisher->connection) amqp_connection_close(publisher->connection, AMQP_REPLY_SUCCESS);
     publisher_free(publisher);
     return ok;
@@ -161,7 +169,8 @@ static bool read_orders(struct publisher *publisher, int milliseconds) {
         if (status == AMQP_STATUS_TIMEOUT) return true;
         if (!succeeded(publisher, status)) return false;
         if (frame.frame_type == AMQP_FRAME_BODY)
-            obey(publisher, bytes_at(frame.payload.body_fragment.bytes, frame.payload.body_fragment.len));
+            obey(publisher,
+                 bytes_at(frame.payload.body_fragment.bytes, frame.payload.body_fragment.len));
         if (frame.frame_type == AMQP_FRAME_METHOD &&
             (frame.payload.method.id == AMQP_CONNECTION_CLOSE_METHOD ||
              frame.payload.method.id == AMQP_CHANNEL_CLOSE_METHOD))
@@ -178,9 +187,10 @@ static bool publish(struct publisher *publisher, const char *key) {
         if (!read_orders(publisher, 0)) return false;
     }
     amqp_bytes_t body = {publisher->body.size, buf_text(&publisher->body)};
-    return succeeded(publisher, amqp_basic_publish(publisher->connection, CHANNEL,
-                                                   amqp_cstring_bytes(DATA_EXCHANGE),
-                                                   amqp_cstring_bytes(key), false, false, NULL, body));
+    return succeeded(publisher,
+                     amqp_basic_publish(publisher->connection, CHANNEL,
+                                        amqp_cstring_bytes(DATA_EXCHANGE), amqp_cstring_bytes(key),
+                                        false, false, NULL, body));
 }
 
 static bool publish_spec_if_due(struct publisher *publisher) {
@@ -200,13 +210,15 @@ static bool await_turn(struct publisher *publisher) {
         if (!read_orders(publisher, wait) || !publish_spec_if_due(publisher)) return false;
         if (!publisher->pauses || deadline_due(publisher->deadline)) return true;
         if (!deadline_due(long_pause)) continue;
-        notice(publisher->notices, "a relay has paused the flow for %d s; if it has died, start it again",
+        notice(publisher->notices,
+               "a relay has paused the flow for %d s; if it has died, start it again",
                LONG_PAUSE_SECONDS);
         long_pause.at = 0;
     }
 }
 
-static bool publish_steps(struct publisher *publisher, const struct model_trace *trace, const char *key) {
+static bool publish_steps(struct publisher *publisher, const struct model_trace *trace,
+                          const char *key) {
     const struct model *model = publisher->model;
     struct buf *body = &publisher->body;
     for (uint32_t step = 0; step < trace->steps; step++) {
@@ -227,7 +239,8 @@ bool publisher_send(struct publisher *publisher, const struct model_trace *trace
     enum { MOST_ATTEMPTS = 3 };
     for (int attempt = 1;; attempt++) {
         if (await_turn(publisher) &&
-            (publisher->pauses || publish_steps(publisher, trace, solution ? SOLUTION_KEY : VECTOR_KEY)))
+            (publisher->pauses ||
+             publish_steps(publisher, trace, solution ? SOLUTION_KEY : VECTOR_KEY)))
             return true;
         if (deadline_due(publisher->deadline)) return true;
         if (attempt == MOST_ATTEMPTS) return fail_broker(publisher, "keep losing", err);

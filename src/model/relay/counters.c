@@ -26,7 +26,8 @@ void counters_attach(struct counters *counters, int fd) {
     counters->regions.count = 0;
     size_t total = 0;
     struct counter_region region;
-    for (off_t at = 0; pread(fd, &region, sizeof region, at) == sizeof region; at += (off_t)sizeof region) {
+    for (off_t at = 0; pread(fd, &region, sizeof region, at) == sizeof region;
+         at += (off_t)sizeof region) {
         if (region.size > MOST_COUNTERS - total) break;
         vec_push(&counters->regions, region);
         total += region.size;
@@ -36,7 +37,8 @@ void counters_attach(struct counters *counters, int fd) {
 
 static uint8_t bucket_bit(uint8_t count) { return (uint8_t)(1U << bucket_of(count)); }
 
-static bool note_block(struct counters *counters, const uint8_t *counts, uint8_t *seen, size_t size) {
+static bool note_block(struct counters *counters, const uint8_t *counts, uint8_t *seen,
+                       size_t size) {
     bool new = false;
     for (size_t i = 0; i < size; i++) {
         if (!counts[i] || seen[i] & bucket_bit(counts[i])) continue;
@@ -51,7 +53,8 @@ static bool collect_region(struct counters *counters, struct counter_region regi
     static const uint8_t zeros[BLOCK];
     uint8_t *counts = buf_reserve(&counters->counts, region.size);
     if (process_vm_readv((pid_t)region.pid, &(struct iovec){counts, region.size}, 1,
-                         &(struct iovec){(void *)region.address, region.size}, 1, 0) != (ssize_t)region.size)
+                         &(struct iovec){(void *)region.address, region.size}, 1,
+                         0) != (ssize_t)region.size)
         return false;
     bool new = false;
     for (size_t at = 0; at < region.size; at += BLOCK) {

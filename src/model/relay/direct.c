@@ -47,11 +47,12 @@ static void shrink_by_trace(const void *context, struct buf *input, struct shrin
 bool direct_open(struct relay *relay, harrier_error *err) {
     const struct relay_options *options = &relay->options;
     relay->direct = mem_new(1, sizeof *relay->direct);
-    relay->direct->executor = exec_open(options->target, (struct exec_options){.deadline = options->deadline}, err);
+    relay->direct->executor =
+        exec_open(options->target, (struct exec_options){.deadline = options->deadline}, err);
     if (!relay->direct->executor) return false;
     relay->totals.edges = exec_facts(relay->direct->executor)->edge_count;
-    struct store_options store = {options->out, options->target, {shrink_by_trace, relay},
-                                  .deadline = options->deadline};
+    struct store_options store = {
+        options->out, options->target, {shrink_by_trace, relay}, .deadline = options->deadline};
     return (relay->store = findings_open(&store, err));
 }
 
@@ -64,8 +65,8 @@ void direct_free(struct direct_relay *direct) {
     free(direct);
 }
 
-static bool examine(struct relay *relay, const struct model_trace *trace, const struct outcome *outcome,
-                    harrier_error *err) {
+static bool examine(struct relay *relay, const struct model_trace *trace,
+                    const struct outcome *outcome, harrier_error *err) {
     struct direct_relay *direct = relay->direct;
     const struct model *model = relay->options.model;
     script_clear(&direct->original);
@@ -76,12 +77,14 @@ static bool examine(struct relay *relay, const struct model_trace *trace, const 
     enum verdict verdict;
     struct finding_summary summary;
     if (!findings_examine(relay->store, &suspect, &verdict, &summary, err)) return false;
-    if (verdict != FINDING_NONE) ++*(outcome->ending == RUN_HUNG ? &relay->totals.hangs : &relay->totals.crashes);
+    if (verdict != FINDING_NONE)
+        ++*(outcome->ending == RUN_HUNG ? &relay->totals.hangs : &relay->totals.crashes);
     return verdict != FINDING_NEW ||
            relay_finish_finding(relay, &summary, &direct->original, &direct->minimised, err);
 }
 
-bool direct_send(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err) {
+bool direct_send(struct relay *relay, const struct model_trace *trace, bool *novel,
+                 harrier_error *err) {
     struct direct_relay *direct = relay->direct;
     relay->bytes.size = 0;
     add_messages(&relay->options, trace, &relay->bytes);
@@ -90,11 +93,13 @@ bool direct_send(struct relay *relay, const struct model_trace *trace, bool *nov
     struct outcome outcome;
     if (!exec_run(direct->executor, &input, 1, request, &outcome, err)) return false;
     if (outcome.ending == RUN_SKIPPED) return true;
-    if (!outcome_is_verdict(&outcome) || outcome.exited) return examine(relay, trace, &outcome, err);
+    if (!outcome_is_verdict(&outcome) || outcome.exited)
+        return examine(relay, trace, &outcome, err);
     relay->totals.accepted += outcome.ending == RUN_ACCEPTED;
     if (outcome.discard) return true;
     *novel = exec_mark_seen(direct->executor, outcome.features, outcome.feature_count) > 0;
     for (size_t i = 0; *novel && i < outcome.feature_count; i++)
-        relay->totals.edges_covered += table_add(&direct->edges, outcome.features[i] / FEATURES_PER_EDGE);
+        relay->totals.edges_covered +=
+            table_add(&direct->edges, outcome.features[i] / FEATURES_PER_EDGE);
     return true;
 }

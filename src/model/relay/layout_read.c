@@ -34,7 +34,8 @@ static bool integer(struct layout_reader *in, int64_t *value) {
     struct bytes word = peek(in);
     char *end;
     errno = 0;
-    uint64_t size = strtoull((const char *)word.data, &end, bytes_starts_with(word, bytes_of("0x")) ? 16 : 10);
+    uint64_t size =
+        strtoull((const char *)word.data, &end, bytes_starts_with(word, bytes_of("0x")) ? 16 : 10);
     if (!word.size || !isdigit(word.data[0]) || errno || end != (const char *)word.data + word.size)
         return refuse(in, "expected an integer of at most 64 bits");
     *value = (int64_t)(negative ? 0 - size : size);
@@ -51,14 +52,16 @@ static bool inputs(struct layout_reader *in, struct amount *amount) {
     struct bytes name = peek(in);
     if (!name.size) return refuse(in, "expected the name of an input");
     struct nearest nearest = {.wanted = arena_copy(&in->layout->arena, name.data, name.size)};
-    struct bytes first_element = bytes_of(arena_format(&in->layout->arena, "%s[0]", nearest.wanted));
+    struct bytes first_element =
+        bytes_of(arena_format(&in->layout->arena, "%s[0]", nearest.wanted));
     *amount = (struct amount){.source = AMOUNT_INPUTS};
     for (uint32_t i = 0; i < in->model->declared_inputs; i++) {
         const char *input = in->model->inputs.items[i].name;
         if (!belongs_to(input, name)) continue;
         if (!amount->count) amount->first = i;
         if (i != amount->first + amount->count++)
-            return refuse(in, "the parts of '%s' are not declared together; name each", nearest.wanted);
+            return refuse(in, "the parts of '%s' are not declared together; name each",
+                          nearest.wanted);
         amount->element_size += belongs_to(input, first_element);
     }
     if (amount->count) {
@@ -68,14 +71,17 @@ static bool inputs(struct layout_reader *in, struct amount *amount) {
     for (size_t i = 0; i < in->model->declared_inputs; i++)
         nearest_offer(&nearest, in->model->inputs.items[i].name);
     if (nearest.best)
-        return refuse(in, "the model has no input named '%s'; did you mean '%s'?", nearest.wanted, nearest.best);
-    return refuse(in, "the model has no input named '%s'; `harrier model check --json` lists them", nearest.wanted);
+        return refuse(in, "the model has no input named '%s'; did you mean '%s'?", nearest.wanted,
+                      nearest.best);
+    return refuse(in, "the model has no input named '%s'; `harrier model check --json` lists them",
+                  nearest.wanted);
 }
 
 /* amount = integer | (INPUT | "@rest" | "@size") [("+" | "-") integer] */
 static bool amount(struct layout_reader *in, struct amount *made) {
     struct bytes word = peek(in);
-    if (word.size && (isdigit(word.data[0]) || word.data[0] == '-')) return integer(in, &made->plus);
+    if (word.size && (isdigit(word.data[0]) || word.data[0] == '-'))
+        return integer(in, &made->plus);
     if (accept(in, "@rest"))
         made->source = AMOUNT_REST;
     else if (accept(in, "@size"))
@@ -99,7 +105,8 @@ static bool escape(struct layout_reader *in, struct buf *out) {
     const char *letter = text[1] ? strchr(letters, text[1]) : NULL;
     bool hex = text[1] == 'x' && hex_value(text[2]) >= 0 && hex_value(text[3]) >= 0;
     if (!letter && !hex) return refuse(in, "the escapes are \\n \\r \\t \\0 \\\\ \\\" and \\xNN");
-    buf_add_byte(out, (uint8_t)(hex ? hex_value(text[2]) * 16 + hex_value(text[3]) : meanings[letter - letters]));
+    buf_add_byte(out, (uint8_t)(hex ? hex_value(text[2]) * 16 + hex_value(text[3])
+                                    : meanings[letter - letters]));
     in->at += hex ? 4 : 2;
     return true;
 }
@@ -128,15 +135,20 @@ static bool string(struct layout_reader *in, struct bytes *made) {
 static bool binary_form(struct layout_reader *in, struct field *field) {
     struct bytes word = peek(in);
     char *order = NULL;
-    size_t bits = word.size > 1 && isdigit(word.data[1]) ? strtoul((const char *)word.data + 1, &order, 10) : 0;
+    size_t bits = word.size > 1 && isdigit(word.data[1])
+                      ? strtoul((const char *)word.data + 1, &order, 10)
+                      : 0;
     bool real = word.size && word.data[0] == 'f';
     if (!order || !strchr("uif", word.data[0]) || !bits || bits > 64 || bits % (real ? 32 : 8))
-        return refuse(in, "expected u8, u16be, u16le and so on up to u64le, f32be, f64le, decimal, bytes or cut");
+        return refuse(
+            in,
+            "expected u8, u16be, u16le and so on up to u64le, f32be, f64le, decimal, bytes or cut");
     struct bytes suffix = bytes_slice(word, (size_t)(order - (const char *)word.data), word.size);
     *field = (struct field){real ? FIELD_FLOAT : FIELD_INTEGER, bits / 8,
                             .big_endian = bytes_equal(suffix, bytes_of("be"))};
     if (!field->big_endian && !bytes_equal(suffix, bytes_of("le")) && (bits > 8 || suffix.size))
-        return refuse(in, "give the byte order: %c%zube or %c%zule", word.data[0], bits, word.data[0], bits);
+        return refuse(in, "give the byte order: %c%zube or %c%zule", word.data[0], bits,
+                      word.data[0], bits);
     in->at += word.size;
     return true;
 }

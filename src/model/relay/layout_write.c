@@ -9,7 +9,8 @@ static uint64_t bits_of(const struct amount *amount, const number *inputs, size_
 }
 
 static double real_of(const struct amount *amount, const number *inputs, size_t i) {
-    double value = amount->source == AMOUNT_INPUTS ? number_to_double(inputs[amount->first + i]) : 0;
+    double value =
+        amount->source == AMOUNT_INPUTS ? number_to_double(inputs[amount->first + i]) : 0;
     return value + (double)amount->plus;
 }
 
@@ -67,10 +68,13 @@ void layout_add_message(const struct layout *layout, const number *inputs, struc
     VEC(struct length {
         const struct field *field;
         size_t at;
-    }) lengths = {0};
+    })
+    lengths = {0};
     vec_each (field, &layout->fields) {
-        if ((bits_of(&field->tested, inputs, 0) == (uint64_t)field->wanted) == field->unequal) continue;
-        if (field->value.source > AMOUNT_INPUTS) vec_push(&lengths, (struct length){field, out->size});
+        if ((bits_of(&field->tested, inputs, 0) == (uint64_t)field->wanted) == field->unequal)
+            continue;
+        if (field->value.source > AMOUNT_INPUTS)
+            vec_push(&lengths, (struct length){field, out->size});
         if (field->form == FIELD_CUT)
             longest = size_of(&field->value, inputs, longest);
         else if (field->form == FIELD_BYTES)
@@ -83,7 +87,8 @@ void layout_add_message(const struct layout *layout, const number *inputs, struc
     vec_each (length, &lengths) {
         const struct field *field = length->field;
         size_t from = field->value.source == AMOUNT_SIZE ? start : length->at + field->width;
-        put(field, out->size - min_size(from, out->size) + (uint64_t)field->value.plus, out, length->at);
+        put(field, out->size - min_size(from, out->size) + (uint64_t)field->value.plus, out,
+            length->at);
     }
     vec_free(&lengths);
 }

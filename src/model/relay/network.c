@@ -8,7 +8,7 @@
 /* The history has between this many traces and twice as many. */
 enum { HISTORY = 128 };
 /* Each try at minimising starts the server afresh; one that runs into a limit counts as many. */
-enum { MINIMISE_TRIES = 400, SLOW_TRY_COST = 40 };
+enum { MINIMISE_TRIES = 300, SLOW_TRY_COST = 30 };
 /* For a server that cannot be seen to be idle. */
 static const double USUAL_WAIT = 0.01;
 enum { RETRY_SECONDS = 10 };
@@ -34,15 +34,18 @@ static bool await_server(struct relay *relay, struct peer *peer) {
 }
 
 /* `refused` says that nothing was listening. */
-static bool converse(struct relay *relay, const struct model_trace *trace, bool *refused, harrier_error *err) {
+static bool converse(struct relay *relay, const struct model_trace *trace, bool *refused,
+                     harrier_error *err) {
     const struct relay_options *options = &relay->options;
     struct network_relay *network = relay->network;
     struct peer peer;
-    if (!peer_open(&peer, options->endpoint, options->follow_port, options->target->timeout, err)) return false;
+    if (!peer_open(&peer, options->endpoint, options->follow_port, options->target->timeout, err))
+        return false;
     bool well = true;
     for (size_t step = 0; well && peer.state == PEER_OPEN && step < trace->steps; step++) {
         network->message.size = 0;
-        layout_add_message(options->layout, trace_step(options->model, trace, step), &network->message);
+        layout_add_message(options->layout, trace_step(options->model, trace, step),
+                           &network->message);
         peer_send(&peer, buf_bytes(&network->message));
         well = await_server(relay, &peer) && !deadline_interrupted(options->deadline);
     }
@@ -61,7 +64,8 @@ static bool replay(struct relay *relay, const struct script *script, harrier_err
     evidence_free(&network->replayed);
     bool ok = true, refused;
     for (size_t i = 0; ok && !network->replayed.trouble && i < script->traces.count; i++)
-        ok = service_start(network->service, err) && converse(relay, &script->traces.items[i], &refused, err) &&
+        ok = service_start(network->service, err) &&
+             converse(relay, &script->traces.items[i], &refused, err) &&
              service_review(network->service, &network->replayed, err);
     service_stop(network->service);
     return ok;
@@ -97,8 +101,9 @@ static void add_all(struct script *to, const struct model *model, const struct s
     vec_each (trace, &from->traces) script_add(to, model, trace);
 }
 
-static bool store_finding(struct relay *relay, struct described_finding described, const struct script *original,
-                          const struct script *minimised, harrier_error *err) {
+static bool store_finding(struct relay *relay, struct described_finding described,
+                          const struct script *original, const struct script *minimised,
+                          harrier_error *err) {
     struct buf input = {0}, smallest = {0};
     script_write(original, trace_json_format(relay->json), &input);
     script_write(minimised, trace_json_format(relay->json), &smallest);
@@ -107,8 +112,9 @@ static bool store_finding(struct relay *relay, struct described_finding describe
     described.command = relay->options.replay_command;
     enum verdict verdict;
     struct finding_summary summary;
-    bool ok = findings_add(relay->store, &described, &verdict, &summary, err) &&
-              (verdict != FINDING_NEW || relay_finish_finding(relay, &summary, original, minimised, err));
+    bool ok =
+        findings_add(relay->store, &described, &verdict, &summary, err) &&
+        (verdict != FINDING_NEW || relay_finish_finding(relay, &summary, original, minimised, err));
     buf_free(&input);
     buf_free(&smallest);
     return ok;
@@ -138,7 +144,8 @@ static bool examine_new_bug(struct relay *relay, struct script *script, harrier_
     struct script minimised = {0};
     add_all(&minimised, relay->options.model, script);
     struct retrial retrial = {relay, .bug = bug};
-    script_minimise(&minimised, relay->options.model, (struct script_test){shows_same_bug, &retrial});
+    script_minimise(&minimised, relay->options.model,
+                    (struct script_test){shows_same_bug, &retrial});
     bool ok = store_finding(relay, described, script, &minimised, err);
     script_free(&minimised);
     return ok;
@@ -151,7 +158,8 @@ static bool examine(struct relay *relay, const struct model_trace *trace, harrie
     script_add(&script, relay->options.model, trace);
     bool ok = table_get(&network->known, signature(&network->seen)) == NONE
                   ? examine_new_bug(relay, &script, err)
-                  : store_finding(relay, (struct described_finding){.evidence = &network->seen}, &script, &script, err);
+                  : store_finding(relay, (struct described_finding){.evidence = &network->seen},
+                                  &script, &script, err);
     script_free(&script);
     return ok;
 }
@@ -173,7 +181,8 @@ static void remember(struct relay *relay, const struct model_trace *trace) {
     script_add(&network->recent, relay->options.model, trace);
 }
 
-static bool send_to_own(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err) {
+static bool send_to_own(struct relay *relay, const struct model_trace *trace, bool *novel,
+                        harrier_error *err) {
     struct network_relay *network = relay->network;
     struct service *service = network->service;
     if (!service_is_running(service)) forget_history(network);
@@ -186,7 +195,9 @@ static bool send_to_own(struct relay *relay, const struct model_trace *trace, bo
     if (refused && service_is_running(service) && !deadline_interrupted(relay->options.deadline)) {
         service_stop(service);
         return network->reached ||
-               fail(err, "%s runs, but refuses %s; does it listen on another address, or close its socket?",
+               fail(err,
+                    "%s runs, but refuses %s; does it listen on another address, or close its "
+                    "socket?",
                     relay->options.target->argv[0], relay->options.endpoint->name);
     }
     network->reached = true;
@@ -202,10 +213,11 @@ static bool send_to_own(struct relay *relay, const struct model_trace *trace, bo
 }
 
 static bool note_disappearance(struct relay *relay, harrier_error *err) {
-    struct described_finding described = {
-        .kind = "server-gone",
-        .group = relay->options.endpoint->name,
-        .message = "the server stopped listening after these traces, the last of which may not have reached it"};
+    struct described_finding described = {.kind = "server-gone",
+                                          .group = relay->options.endpoint->name,
+                                          .message =
+                                              "the server stopped listening after these traces, "
+                                              "the last of which may not have reached it"};
     struct script history = {0};
     take_history(relay, &history);
     relay->totals.crashes++;
@@ -214,7 +226,8 @@ static bool note_disappearance(struct relay *relay, harrier_error *err) {
     return ok;
 }
 
-static bool send_to_foreign(struct relay *relay, const struct model_trace *trace, harrier_error *err) {
+static bool send_to_foreign(struct relay *relay, const struct model_trace *trace,
+                            harrier_error *err) {
     const struct relay_options *options = &relay->options;
     struct network_relay *network = relay->network;
     struct deadline patience = deadline_within(options->deadline, RETRY_SECONDS);
@@ -225,11 +238,12 @@ static bool send_to_foreign(struct relay *relay, const struct model_trace *trace
         if (network->reached && !note_disappearance(relay, err)) return false;
         forget_history(network);
         if (deadline_due(patience))
-            return fail_system(err, "nothing listens on %s; start the server, or give its command after --",
-                               options->endpoint->name);
+            return fail_system(
+                err, "nothing listens on %s; start the server, or give its command after --",
+                options->endpoint->name);
         if (first)
-            notice(options->target->notices, "nothing listens on %s; trying for %d s", options->endpoint->name,
-                   RETRY_SECONDS);
+            notice(options->target->notices, "nothing listens on %s; trying for %d s",
+                   options->endpoint->name, RETRY_SECONDS);
         clock_sleep(RETRY_PAUSE);
     }
     network->reached = true;
@@ -237,15 +251,19 @@ static bool send_to_foreign(struct relay *relay, const struct model_trace *trace
     return true;
 }
 
-bool network_send(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err) {
-    return relay->network->service ? send_to_own(relay, trace, novel, err) : send_to_foreign(relay, trace, err);
+bool network_send(struct relay *relay, const struct model_trace *trace, bool *novel,
+                  harrier_error *err) {
+    return relay->network->service ? send_to_own(relay, trace, novel, err)
+                                   : send_to_foreign(relay, trace, err);
 }
 
-static bool read_script(const struct relay *relay, struct bytes lines, struct script *script, harrier_error *err) {
+static bool read_script(const struct relay *relay, struct bytes lines, struct script *script,
+                        harrier_error *err) {
     for (const uint8_t *end; (end = bytes_find(lines, bytes_of("\n")));) {
         size_t size = (size_t)(end - lines.data);
         struct model_trace trace;
-        if (!trace_json_read(relay->json, "", bytes_slice(lines, 0, size), &script->numbers, &trace, err))
+        if (!trace_json_read(relay->json, "", bytes_slice(lines, 0, size), &script->numbers, &trace,
+                             err))
             return false;
         vec_push(&script->traces, trace);
         lines = bytes_slice(lines, size + 1, lines.size);
@@ -258,8 +276,9 @@ static enum shrink_answer still_fails(void *context, struct bytes input) {
     struct relay *relay = context;
     struct script script = {0};
     harrier_error ignored;
-    bool mended = read_script(relay, input, &script, &ignored) && replay(relay, &script, &ignored) &&
-                  !relay->network->replayed.trouble && !deadline_interrupted(relay->options.deadline);
+    bool mended = read_script(relay, input, &script, &ignored) &&
+                  replay(relay, &script, &ignored) && !relay->network->replayed.trouble &&
+                  !deadline_interrupted(relay->options.deadline);
     script_free(&script);
     return mended ? SHRINK_DROP : SHRINK_KEEP;
 }

@@ -21,7 +21,8 @@ static in_port_t *port_of(struct sockaddr_storage *address) {
 
 static bool is_loopback(const struct sockaddr_storage *address) {
     if (address->ss_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
+               IN_LOOPBACKNET;
     return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
 }
 
@@ -31,15 +32,15 @@ static bool resolve(const char *host, struct endpoint *endpoint, harrier_error *
     if (problem) return fail(err, "cannot find the host '%s': %s", host, gai_strerror(problem));
     /* A server that knows only one family most likely knows IPv4. */
     const struct addrinfo *chosen = all;
-    for (const struct addrinfo *next = all; next; next = next->ai_next)
+    for (const struct addrinfo *next = all->ai_next; next; next = next->ai_next)
         if (next->ai_family == AF_INET && chosen->ai_family != AF_INET) chosen = next;
     memcpy(&endpoint->address, chosen->ai_addr, chosen->ai_addrlen);
     endpoint->size = chosen->ai_addrlen;
     freeaddrinfo(all);
     *port_of(&endpoint->address) = htons((uint16_t)endpoint->port);
     endpoint->loopback = is_loopback(&endpoint->address);
-    snprintf(endpoint->name, sizeof endpoint->name, "%s port %u of %s", endpoint->tcp ? "TCP" : "UDP",
-             endpoint->port, host);
+    snprintf(endpoint->name, sizeof endpoint->name, "%s port %u of %s",
+             endpoint->tcp ? "TCP" : "UDP", endpoint->port, host);
     return true;
 }
 
@@ -87,8 +88,8 @@ bool peer_open(struct peer *peer, const struct endpoint *endpoint, bool follow, 
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     if (!endpoint->tcp) {
         /* It stays unconnected, to hear other ports, so it must ask to be told of refusals. */
-        setsockopt(fd, family == AF_INET ? SOL_IP : SOL_IPV6, family == AF_INET ? IP_RECVERR : IPV6_RECVERR,
-                   &on, sizeof on);
+        setsockopt(fd, family == AF_INET ? SOL_IP : SOL_IPV6,
+                   family == AF_INET ? IP_RECVERR : IPV6_RECVERR, &on, sizeof on);
         return true;
     }
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -104,8 +105,9 @@ static void note_failure(struct peer *peer) {
 void peer_send(struct peer *peer, struct bytes message) {
     const struct endpoint *to = &peer->endpoint;
     size_t size = to->tcp ? message.size : min_size(message.size, DATAGRAM_LIMIT);
-    ssize_t sent = sendto(peer->fd, size ? message.data : (const void *)"", size, MSG_NOSIGNAL,
-                          to->tcp ? NULL : (const struct sockaddr *)&to->address, to->tcp ? 0 : to->size);
+    ssize_t sent =
+        sendto(peer->fd, size ? message.data : (const void *)"", size, MSG_NOSIGNAL,
+               to->tcp ? NULL : (const struct sockaddr *)&to->address, to->tcp ? 0 : to->size);
     if (sent < (ssize_t)size) note_failure(peer);
 }
 
@@ -113,20 +115,23 @@ void peer_send(struct peer *peer, struct bytes message) {
 static void follow(struct peer *peer, struct sockaddr_storage *sender) {
     in_port_t *port = port_of(&peer->endpoint.address), senders_port = *port_of(sender);
     *port_of(sender) = *port;
-    if (senders_port == *port || memcmp(sender, &peer->endpoint.address, peer->endpoint.size) != 0) return;
+    if (senders_port == *port || memcmp(sender, &peer->endpoint.address, peer->endpoint.size) != 0)
+        return;
     *port = senders_port;
     peer->moved = true;
 }
 
 bool peer_receive(struct peer *peer, double seconds) {
     if (seconds > 0 && peer->state == PEER_OPEN)
-        poll(&(struct pollfd){peer->fd, .events = POLLIN}, 1, (int)ceil(fmin(seconds * 1000, INT32_MAX)));
+        poll(&(struct pollfd){peer->fd, .events = POLLIN}, 1,
+             (int)ceil(fmin(seconds * 1000, INT32_MAX)));
     bool replied = false;
     for (size_t reads = 0; reads < MOST_READS && peer->state == PEER_OPEN; reads++) {
         struct sockaddr_storage sender = {0};
         socklen_t size = sizeof sender;
         char dropped[4096];
-        ssize_t got = recvfrom(peer->fd, dropped, sizeof dropped, MSG_DONTWAIT, (struct sockaddr *)&sender, &size);
+        ssize_t got = recvfrom(peer->fd, dropped, sizeof dropped, MSG_DONTWAIT,
+                               (struct sockaddr *)&sender, &size);
         if (got < 0 && (errno == EAGAIN || errno == EINTR)) break;
         if (got < 0 || (got == 0 && peer->endpoint.tcp)) {
             note_failure(peer);
@@ -142,6 +147,7 @@ void peer_finish(struct peer *peer) { shutdown(peer->fd, SHUT_WR); }
 
 void peer_close(struct peer *peer, bool abruptly) {
     struct linger none = {.l_onoff = 1};
-    if (abruptly && peer->endpoint.tcp) setsockopt(peer->fd, SOL_SOCKET, SO_LINGER, &none, sizeof none);
+    if (abruptly && peer->endpoint.tcp)
+        setsockopt(peer->fd, SOL_SOCKET, SO_LINGER, &none, sizeof none);
     close(peer->fd);
 }

@@ -41,16 +41,21 @@ static bool add_to_corpus(struct relay *relay, harrier_error *err) {
     return ok;
 }
 
-bool relay_send(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err) {
+bool relay_send(struct relay *relay, const struct model_trace *trace, bool *novel,
+                harrier_error *err) {
     *novel = false;
     relay->totals.runs++;
     return (relay->network ? network_send : direct_send)(relay, trace, novel, err) &&
            (!*novel || add_to_corpus(relay, err));
 }
 
-struct finding_store *relay_findings(struct relay *relay) { return relay->store; }
+struct finding_store *relay_findings(struct relay *relay) {
+    return relay->store;
+}
 
-struct run_totals relay_totals(const struct relay *relay) { return relay->totals; }
+struct run_totals relay_totals(const struct relay *relay) {
+    return relay->totals;
+}
 
 static bool write_script(const struct relay *relay, const char *folder, const char *name,
                          const struct script *script, harrier_error *err) {
@@ -67,7 +72,8 @@ bool relay_finish_finding(struct relay *relay, const struct finding_summary *sum
                           const struct script *original, const struct script *minimised,
                           harrier_error *err) {
     notice(relay->options.target->notices, "found %s%s%s at trace %llu", summary->kind,
-           *summary->function ? " in " : "", summary->function, (unsigned long long)relay->totals.runs);
+           *summary->function ? " in " : "", summary->function,
+           (unsigned long long)relay->totals.runs);
     return write_script(relay, summary->folder, "trace.jsonl", original, err) &&
            write_script(relay, summary->folder, "trace.min.jsonl", minimised, err);
 }

@@ -26,7 +26,8 @@ struct relay *relay_open(const struct relay_options *options, harrier_error *err
 bool relay_close(struct relay *relay, harrier_error *err);
 
 /* `novel` says whether it gave new coverage. */
-bool relay_send(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err);
+bool relay_send(struct relay *relay, const struct model_trace *trace, bool *novel,
+                harrier_error *err);
 struct finding_store *relay_findings(struct relay *relay);
 /* Of this run; `corpus` counts earlier runs too, and `seconds` is not set. */
 struct run_totals relay_totals(const struct relay *relay);

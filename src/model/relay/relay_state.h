@@ -18,12 +18,14 @@ struct relay {
 
 /* Each trace is one input of the executor: its messages, one after another. */
 bool direct_open(struct relay *relay, harrier_error *err);
-bool direct_send(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err);
+bool direct_send(struct relay *relay, const struct model_trace *trace, bool *novel,
+                 harrier_error *err);
 void direct_free(struct direct_relay *direct);
 
 /* Each trace is one conversation with a server. */
 bool network_open(struct relay *relay, harrier_error *err);
-bool network_send(struct relay *relay, const struct model_trace *trace, bool *novel, harrier_error *err);
+bool network_send(struct relay *relay, const struct model_trace *trace, bool *novel,
+                  harrier_error *err);
 void network_free(struct network_relay *network);
 
 /* Adds the traces to a new finding's folder, and announces it. */

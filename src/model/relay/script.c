@@ -89,7 +89,8 @@ static bool try_cut(struct minimiser *minimiser, struct cut cut) {
 static bool cut_all(struct minimiser *minimiser, enum unit unit) {
     enum { SHORT_RUN = 4 };
     bool any = false;
-    for (size_t run = unit_count(minimiser, unit); run > 0; run = run > SHORT_RUN ? (run + 1) / 2 : run - 1) {
+    for (size_t run = unit_count(minimiser, unit); run > 0;
+         run = run > SHORT_RUN ? (run + 1) / 2 : run - 1) {
         size_t stride = unit == UNIT_STEP && run <= SHORT_RUN ? 1 : run;
         for (size_t start = 0; !minimiser->stopped && start < unit_count(minimiser, unit);) {
             bool gone = try_cut(minimiser, (struct cut){unit, start, .end = start + run});

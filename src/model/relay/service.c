@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,9 +12,10 @@
 #include "finding/watcher.h"
 
 enum { START_SECONDS = 30, FIRST_IDLE_SECONDS = 3 };
-/* Most messages take microseconds, so the first waits only give way to the server. */
-enum { YIELDS = 50 };
-static const double NAP_SECONDS = 0.0002, MEMORY_CHECK_SECONDS = 0.05;
+/* Most messages take microseconds, so there are a few looks before the first nap, and naps start
+ * short. Yielding instead would lose a whole time slice on a busy machine. */
+enum { QUICK_LOOKS = 4, LONGEST_NAP = 100 };
+static const double NAP_UNIT = 10e-6, MEMORY_CHECK_SECONDS = 0.05;
 /* Where a hang is, is told from this many stacks. */
 enum { HANG_SAMPLES = 12, SAMPLE_MILLISECONDS = 3, LAST_SAMPLE_MILLISECONDS = 1000 };
 
@@ -38,7 +38,9 @@ struct service {
 struct service *service_new(const struct target *target, const struct endpoint *endpoint,
                             struct deadline deadline, harrier_error *err) {
     struct service *service = mem_new(1, sizeof *service);
-    *service = (struct service){target, endpoint, {.interrupted = deadline.interrupted},
+    *service = (struct service){target,
+                                endpoint,
+                                {.interrupted = deadline.interrupted},
                                 .launch = launch_new(target, false, err)};
     if (!service->launch || !launch_deliver(service->launch, bytes_of(""), err) ||
         !capture_open(&service->capture, err)) {
@@ -64,10 +66,13 @@ void service_free(struct service *service) {
 
 bool service_is_running(const struct service *service) { return service->tracer; }
 bool service_spins(const struct service *service) { return service->spins; }
-struct counters *service_counters(struct service *service) { return &service->counters; }
+struct counters *service_counters(struct service *service) {
+    return &service->counters;
+}
 
 static bool ends_within(const struct service *service, int milliseconds) {
-    return poll(&(struct pollfd){tracer_done_fd(service->tracer), .events = POLLIN}, 1, milliseconds) > 0;
+    return poll(&(struct pollfd){tracer_done_fd(service->tracer), .events = POLLIN}, 1,
+                milliseconds) > 0;
 }
 
 /* The caller frees `trace`. False if the program could not be executed. */
@@ -98,14 +103,19 @@ static bool is_asleep(uint32_t task) {
     return name_end && strncmp(name_end, ") S", strlen(") S")) == 0;
 }
 
-static bool is_idle(struct service *service) {
+/* The number of its tasks if all are asleep, and otherwise 0. */
+static size_t count_if_asleep(struct service *service) {
     service->tasks.count = 0;
     tracer_list_tasks(service->tracer, &service->tasks);
-    /* One may hand its work to another that has already been looked at, so several are looked at twice. */
-    for (size_t round = 0; round < min_size(service->tasks.count, 2); round++)
-        vec_each (task, &service->tasks)
-            if (!is_asleep(*task)) return false;
+    vec_each (task, &service->tasks)
+        if (!is_asleep(*task)) return 0;
     return service->tasks.count;
+}
+
+/* It looks twice, since a task may hand its work to a new one, or to one already looked at. */
+static bool is_idle(struct service *service) {
+    size_t count = count_if_asleep(service);
+    return count && count_if_asleep(service) == count;
 }
 
 static bool is_over_memory(struct service *service) {
@@ -124,15 +134,14 @@ static bool settle_within(struct service *service, double seconds) {
         if (ends_within(service, 0) || deadline_interrupted(service->interrupt)) return false;
         if (service->spins && !tracer_has_fault(service->tracer)) return !service->limit;
         if (deadline_due(patience)) service->limit = TROUBLE_HANG;
-        if (waits < YIELDS)
-            sched_yield();
-        else
-            clock_sleep(NAP_SECONDS);
+        if (waits >= QUICK_LOOKS) clock_sleep(NAP_UNIT * (double)min_size(waits, LONGEST_NAP));
     }
     return false;
 }
 
-bool service_settle(struct service *service) { return settle_within(service, service->target->timeout); }
+bool service_settle(struct service *service) {
+    return settle_within(service, service->target->timeout);
+}
 
 static bool fail_to_start(struct service *service, harrier_error *err) {
     enum { MOST_SHOWN = 1000 };
@@ -144,15 +153,17 @@ static bool fail_to_start(struct service *service, harrier_error *err) {
     if (!started) return false;
     const char *program = service->target->argv[0], *place = service->endpoint->name;
     if (!ended)
-        error_set(err, HARRIER_BAD_INPUT, "after %d s, %s still does not listen on %s; is that the right port?",
+        error_set(err, HARRIER_BAD_INPUT,
+                  "after %d s, %s still does not listen on %s; is that the right port?",
                   START_SECONDS, program, place);
     else if (WIFEXITED(status))
-        error_set(err, HARRIER_BAD_INPUT,
-                  "%s exited with status %d instead of listening on %s; it must stay in the foreground",
-                  program, WEXITSTATUS(status), place);
+        error_set(
+            err, HARRIER_BAD_INPUT,
+            "%s exited with status %d instead of listening on %s; it must stay in the foreground",
+            program, WEXITSTATUS(status), place);
     else
-        error_set(err, HARRIER_BAD_INPUT, "%s was ended by signal %d before it listened on %s", program,
-                  WTERMSIG(status), place);
+        error_set(err, HARRIER_BAD_INPUT, "%s was ended by signal %d before it listened on %s",
+                  program, WTERMSIG(status), place);
     capture_read(service->capture.errors, &service->errors);
     if (service->errors.size) error_append(err, "\n%.*s", MOST_SHOWN, buf_text(&service->errors));
     return false;
@@ -170,14 +181,16 @@ static bool await_listening(struct service *service, harrier_error *err) {
     if (service->limit != TROUBLE_HANG) return true;
     service->limit = TROUBLE_NONE;
     service->spins = true;
-    notice(service->target->notices, "%s is never idle, so --wait paces the messages, and hangs go unseen",
+    notice(service->target->notices,
+           "%s is never idle, so --wait paces the messages, and hangs go unseen",
            service->target->argv[0]);
     return true;
 }
 
 bool service_start(struct service *service, harrier_error *err) {
     if (service->tracer) return true;
-    if (!service->started_before && service->endpoint->loopback && endpoint_is_taken(service->endpoint))
+    if (!service->started_before && service->endpoint->loopback &&
+        endpoint_is_taken(service->endpoint))
         return fail(err, "something already listens on %s; stop it, or choose another port",
                     service->endpoint->name);
     service->started_before = true;

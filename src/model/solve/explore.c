@@ -5,7 +5,8 @@
 #include "model/solve/unroll.h"
 
 enum { MOST_WISHES = 12, MOST_QUESTIONS = 4, QUESTION_BUDGET = 1000 * 1000 };
-/* Wishes leave terms behind that slow the solver down, so it is made anew after this many traces. */
+/* Wishes leave terms behind that slow the solver down, so it is made anew after this many traces.
+ */
 enum { TRACES_PER_SOLVER = 300 };
 /* Reading a value back costs about this much effort. */
 enum { VALUE_EFFORT = 8 };
@@ -26,7 +27,7 @@ struct explorer *explorer_new(const struct model *model, struct deadline deadlin
     struct explorer *explorer = mem_new(1, sizeof *explorer);
     bool *asserted = mem_new(graph_size(&model->graph), sizeof *asserted);
     *explorer = (struct explorer){model, deadline, .asserted = asserted};
-    vec_each(assertion, &model->assertions) asserted[assertion->term] = true;
+    vec_each (assertion, &model->assertions) asserted[assertion->term] = true;
     for (uint32_t id = graph_size(&model->graph); id-- > 0;) {
         const struct term *term = graph_term(&model->graph, id);
         if (asserted[id] && term->op == OP_AND)
@@ -53,7 +54,7 @@ static void list_subjects(struct explorer *explorer, uint32_t goal) {
     explorer->cone.count = explorer->conditions.count = explorer->numbers.count = 0;
     explorer->constants.count = explorer->divisors.count = 0;
     model_cone(explorer->model, &explorer->model->goals.items[goal].term, 1, &explorer->cone);
-    vec_each(id, &explorer->cone) {
+    vec_each (id, &explorer->cone) {
         const struct term *term = graph_term(graph, *id);
         if (explorer->asserted[*id] || term->op == OP_CONSTANT || term->op == OP_FIRST) continue;
         if (term->sort == SORT_BOOL && term->op != OP_NOT) vec_push(&explorer->conditions, *id);
@@ -63,7 +64,8 @@ static void list_subjects(struct explorer *explorer, uint32_t goal) {
             const struct term *part = graph_term(graph, term->operands[i]);
             if (part->sort == SORT_BOOL) continue;
             if (part->op == OP_CONSTANT) vec_push(&explorer->constants, term->operands[i]);
-            if (part->op == OP_INPUT || part->op == OP_CALL) vec_push(&explorer->numbers, term->operands[i]);
+            if (part->op == OP_INPUT || part->op == OP_CALL)
+                vec_push(&explorer->numbers, term->operands[i]);
         }
     }
 }
@@ -86,22 +88,25 @@ static number pick_value(const struct explorer *explorer, struct rng *rng) {
 static Z3_ast wish_for_number(struct explorer *explorer, struct rng *rng, uint32_t step) {
     struct unrolling *unrolling = explorer->unrolling;
     uint32_t term = pick(&explorer->numbers, rng);
-    Z3_ast value = solver_constant(unrolling->solver, graph_term(&explorer->model->graph, term)->sort,
-                                   pick_value(explorer, rng));
+    Z3_ast value =
+        solver_constant(unrolling->solver, graph_term(&explorer->model->graph, term)->sort,
+                        pick_value(explorer, rng));
     size_t relation = rng_below(rng, 3);
-    return (relation == 0 ? Z3_mk_eq : relation == 1 ? Z3_mk_ge : Z3_mk_le)(
-        unrolling->z3, unrolled_term(unrolling, term, step), value);
+    return (relation == 0   ? Z3_mk_eq
+            : relation == 1 ? Z3_mk_ge
+                            : Z3_mk_le)(unrolling->z3, unrolled_term(unrolling, term, step), value);
 }
 
 /* A trace is worth more if it does not rest on what dividing by zero gives. */
 static Z3_ast wish_for_divisors(struct explorer *explorer, uint32_t steps) {
     struct unrolling *unrolling = explorer->unrolling;
     Z3_ast all = Z3_mk_true(unrolling->z3);
-    vec_each(divisor, &explorer->divisors) {
+    vec_each (divisor, &explorer->divisors) {
         enum sort sort = graph_term(&explorer->model->graph, *divisor)->sort;
         Z3_ast zero = solver_constant(unrolling->solver, sort, NUMBER_ZERO);
         for (uint32_t step = 0; step < steps; step++) {
-            Z3_ast is_zero = Z3_mk_eq(unrolling->z3, unrolled_term(unrolling, *divisor, step), zero);
+            Z3_ast is_zero =
+                Z3_mk_eq(unrolling->z3, unrolled_term(unrolling, *divisor, step), zero);
             all = Z3_mk_and(unrolling->z3, 2, (Z3_ast[]){all, Z3_mk_not(unrolling->z3, is_zero)});
         }
     }
@@ -118,7 +123,8 @@ static void make_wishes(struct explorer *explorer, struct rng *rng, uint32_t ste
             vec_push(&explorer->wishes, wish_for_number(explorer, rng, step));
         } else if (explorer->conditions.count) {
             Z3_ast condition = unrolled_term(unrolling, pick(&explorer->conditions, rng), step);
-            vec_push(&explorer->wishes, rng_one_in(rng, 2) ? condition : Z3_mk_not(unrolling->z3, condition));
+            vec_push(&explorer->wishes,
+                     rng_one_in(rng, 2) ? condition : Z3_mk_not(unrolling->z3, condition));
         }
     }
 }
@@ -150,13 +156,16 @@ bool explorer_find(struct explorer *explorer, struct rng *rng, struct number_poo
     list_subjects(explorer, trace->goal);
     explorer->wishes.count = 0;
     vec_push(&explorer->wishes, unroll_steps(unrolling, trace->steps, effort));
-    vec_push(&explorer->wishes,
-             unrolled_term(unrolling, explorer->model->goals.items[trace->goal].term, trace->steps - 1));
+    vec_push(
+        &explorer->wishes,
+        unrolled_term(unrolling, explorer->model->goals.items[trace->goal].term, trace->steps - 1));
     make_wishes(explorer, rng, trace->steps);
     for (size_t asked = 1;; asked++) {
-        enum answer answer = solver_ask(unrolling->solver, &explorer->wishes, QUESTION_BUDGET, effort);
+        enum answer answer =
+            solver_ask(unrolling->solver, &explorer->wishes, QUESTION_BUDGET, effort);
         if (answer == ANSWER_YES) break;
-        if (answer == ANSWER_UNKNOWN || !drop_wishes(explorer, asked + 1 >= MOST_QUESTIONS)) return false;
+        if (answer == ANSWER_UNKNOWN || !drop_wishes(explorer, asked + 1 >= MOST_QUESTIONS))
+            return false;
     }
     bool ok = unrolled_trace(unrolling, pool, trace);
     *effort += VALUE_EFFORT * (trace->steps * explorer->model->inputs.count + trace->choice_count);

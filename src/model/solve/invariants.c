@@ -33,7 +33,7 @@ static void guess_about(struct invariants *invariants, uint32_t term, const u32_
     }
     guess_bounds(invariants, term, NUMBER_ZERO);
     size_t count = 0;
-    vec_each(constant, constants) {
+    vec_each (constant, constants) {
         if (graph_term(graph, *constant)->sort == sort && count++ < MOST_BOUNDS)
             guess_bounds(invariants, term, graph_value(graph, *constant));
     }
@@ -44,18 +44,20 @@ struct invariants *invariants_new(struct unrolling *unrolling) {
     struct invariants *invariants = mem_new(1, sizeof *invariants);
     invariants->unrolling = unrolling;
     u32_vec constants = {0};
-    vec_each(id, &unrolling->cone) {
-        if (graph_is_constant(&model->graph, *id) && !number_is_zero(graph_value(&model->graph, *id)))
+    vec_each (id, &unrolling->cone) {
+        if (graph_is_constant(&model->graph, *id) &&
+            !number_is_zero(graph_value(&model->graph, *id)))
             vec_push(&constants, *id);
     }
-    vec_each(id, &unrolling->cone) {
+    vec_each (id, &unrolling->cone) {
         const struct term *term = graph_term(&model->graph, *id);
         if (term->op == OP_PRE && invariants->guesses.count < MOST_GUESSES)
             guess_about(invariants, model->memories.items[term->index].next, &constants);
     }
-    vec_each(id, &unrolling->cone) {
+    vec_each (id, &unrolling->cone) {
         const struct term *term = graph_term(&model->graph, *id);
-        if (term->sort == SORT_BOOL && term->op > OP_NOT && invariants->guesses.count < MOST_GUESSES)
+        if (term->sort == SORT_BOOL && term->op > OP_NOT &&
+            invariants->guesses.count < MOST_GUESSES)
             guess_about(invariants, *id, &constants);
     }
     vec_free(&constants);
@@ -79,7 +81,7 @@ Z3_ast invariants_at(struct invariants *invariants, uint32_t step) {
     struct unrolling *unrolling = invariants->unrolling;
     ast_vec all = {0};
     vec_push(&all, Z3_mk_true(unrolling->z3));
-    vec_each(guess, &invariants->guesses) vec_push(&all, guess_at(unrolling, guess, step));
+    vec_each (guess, &invariants->guesses) vec_push(&all, guess_at(unrolling, guess, step));
     Z3_ast conjunction = Z3_mk_and(unrolling->z3, (unsigned)all.count, all.items);
     vec_free(&all);
     return conjunction;
@@ -88,7 +90,7 @@ Z3_ast invariants_at(struct invariants *invariants, uint32_t step) {
 static void drop_refuted(struct invariants *invariants) {
     struct unrolling *unrolling = invariants->unrolling;
     size_t kept = 0;
-    vec_each(guess, &invariants->guesses) {
+    vec_each (guess, &invariants->guesses) {
         if (solver_holds(unrolling->solver, guess_at(unrolling, guess, invariants->step)))
             invariants->guesses.items[kept++] = *guess;
     }

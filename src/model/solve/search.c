@@ -67,11 +67,15 @@ struct search *search_new(const struct model *model, struct search_options optio
     (void)err;
     size_t count = model->goals.count;
     struct search *search = mem_new(1, sizeof *search);
-    *search = (struct search){model, options, mem_new(count, sizeof *search->goals),
-                              .undecided = count, .seeker.tasks = new_tasks(count),
+    *search = (struct search){model,
+                              options,
+                              mem_new(count, sizeof *search->goals),
+                              .undecided = count,
+                              .seeker.tasks = new_tasks(count),
                               .prover.tasks = new_tasks(count)};
     open_engine(search, &search->seeker);
-    search->options.depth = (uint32_t)min_size(options.depth, unrolling_limit(search->seeker.unrolling));
+    search->options.depth =
+        (uint32_t)min_size(options.depth, unrolling_limit(search->seeker.unrolling));
     return search;
 }
 
@@ -94,7 +98,8 @@ void search_free(struct search *search) {
 
 struct goal_status search_status(const struct search *search, uint32_t goal) {
     const struct goal_progress *progress = &search->goals[goal];
-    return (struct goal_status){progress->reach, progress->cleared + (progress->reach == REACH_REACHED),
+    return (struct goal_status){progress->reach,
+                                progress->cleared + (progress->reach == REACH_REACHED),
                                 progress->witness.steps ? &progress->witness : NULL};
 }
 
@@ -107,7 +112,8 @@ static void decide(struct search *search, uint32_t goal, enum reach reach) {
 static bool is_ready(const struct search *search, const struct engine *engine, uint32_t goal) {
     uint32_t step = engine->tasks[goal].step;
     if (search->goals[goal].reach != REACH_UNKNOWN) return false;
-    return engine == &search->prover ? step <= search->goals[goal].cleared : step < search->options.depth;
+    return engine == &search->prover ? step <= search->goals[goal].cleared
+                                     : step < search->options.depth;
 }
 
 /* Fills `asked`. Returns the task that sets the step and the budget, or NULL if none is ready. */
@@ -131,7 +137,7 @@ static Z3_ast goal_at(const struct engine *engine, uint32_t goal, uint32_t step)
 
 static Z3_ast any_asked_at(const struct engine *engine, uint32_t step) {
     ast_vec goals = {0};
-    vec_each(goal, &engine->asked) vec_push(&goals, goal_at(engine, *goal, step));
+    vec_each (goal, &engine->asked) vec_push(&goals, goal_at(engine, *goal, step));
     Z3_ast any = Z3_mk_or(engine->unrolling->z3, (unsigned)goals.count, goals.items);
     vec_free(&goals);
     return any;
@@ -171,7 +177,8 @@ static enum answer ask(struct engine *engine, struct task task, bool first_time)
     }
     /* A question that the solver gives up on at once must not come round again at once. */
     uint64_t charged = answer == ANSWER_UNKNOWN ? max_size(effort, task.budget) : effort;
-    vec_each(goal, &engine->asked) engine->tasks[*goal].effort += charged / engine->asked.count + 1;
+    vec_each (goal, &engine->asked)
+        engine->tasks[*goal].effort += charged / engine->asked.count + 1;
     engine->effort += charged;
     if (answer == ANSWER_UNKNOWN) split_group(engine);
     return answer;
@@ -180,7 +187,7 @@ static enum answer ask(struct engine *engine, struct task task, bool first_time)
 static void keep_witnesses(struct search *search, uint32_t steps) {
     struct model_trace witness = trace_new(search->model, &search->witnesses, NONE, steps);
     if (!unrolled_trace(search->seeker.unrolling, &search->witnesses, &witness)) return;
-    vec_each(goal, &search->seeker.asked) {
+    vec_each (goal, &search->seeker.asked) {
         witness.goal = *goal;
         search->goals[*goal].witness = witness;
     }
@@ -193,7 +200,7 @@ static bool seek(struct search *search) {
     struct task task = *next;
     enum answer answer = ask(seeker, task, false);
     if (answer == ANSWER_YES && search->options.witnesses) keep_witnesses(search, task.step + 1);
-    vec_each(goal, &seeker->asked) {
+    vec_each (goal, &seeker->asked) {
         if (answer == ANSWER_YES) decide(search, *goal, REACH_REACHED);
         if (answer == ANSWER_NO) search->goals[*goal].cleared = ++seeker->tasks[*goal].step;
     }
@@ -211,8 +218,9 @@ static void add_facts(struct search *search, uint32_t steps) {
         if (search->invariants_known)
             solver_assert(unrolling->solver,
                           Z3_mk_implies(z3, allowed, invariants_at(search->invariants, step)));
-        vec_each(goal, &search->proved) solver_assert(
-            unrolling->solver, Z3_mk_implies(z3, allowed, Z3_mk_not(z3, goal_at(prover, *goal, step))));
+        vec_each (goal, &search->proved)
+            solver_assert(unrolling->solver,
+                          Z3_mk_implies(z3, allowed, Z3_mk_not(z3, goal_at(prover, *goal, step))));
     }
 }
 
@@ -244,7 +252,7 @@ static bool prove(struct search *search) {
     }
     add_facts(search, task.step + 1);
     enum answer answer = ask(prover, task, true);
-    vec_each(goal, &prover->asked) {
+    vec_each (goal, &prover->asked) {
         /* What k steps prove, more do too, so lengths may be skipped. */
         if (answer == ANSWER_YES) prover->tasks[*goal].step += 1 + task.step / 4;
         if (answer != ANSWER_NO) continue;
@@ -259,7 +267,8 @@ bool search_advance(struct search *search, uint64_t *effort) {
     if (deadline_due(search->options.deadline)) return false;
     uint64_t before = search->seeker.effort + search->prover.effort;
     /* A second solver takes longer to set up than most models take to solve. */
-    bool proof_is_due = search->seeker.effort > (search->prover.effort + FIRST_BUDGET / 8) * SEEKING_SHARE;
+    bool proof_is_due =
+        search->seeker.effort > (search->prover.effort + FIRST_BUDGET / 8) * SEEKING_SHARE;
     bool asked = (proof_is_due && prove(search)) || seek(search) || prove(search);
     *effort += search->seeker.effort + search->prover.effort - before;
     return asked;

@@ -10,8 +10,9 @@ enum reach { REACH_UNKNOWN, REACH_REACHED, REACH_UNREACHABLE };
 
 struct goal_status {
     enum reach reach;
-    uint32_t steps;              /* of a shortest trace; if unknown, no trace is this short */
-    const struct model_trace *witness; /* for a reached goal, if asked for and all its values are rational */
+    uint32_t steps; /* of a shortest trace; if unknown, no trace is this short */
+    const struct model_trace
+        *witness; /* for a reached goal, if asked for and all its values are rational */
 };
 
 struct search_options {

@@ -27,7 +27,8 @@ struct solver {
 };
 
 static bool must_stop(const struct solver *solver) {
-    return deadline_due(solver->options.deadline) || (solver->options.done && *solver->options.done);
+    return deadline_due(solver->options.deadline) ||
+           (solver->options.done && *solver->options.done);
 }
 
 /* Z3's own timeout would know nothing of an interrupt, or of another thread having finished. */
@@ -142,7 +143,7 @@ static uint64_t take_effort(struct solver *solver) {
 static void switch_to(struct solver *solver, const ast_vec *conditions) {
     Z3_context z3 = solver->z3;
     while (solver->switches.count) solver_assert(solver, Z3_mk_not(z3, vec_pop(&solver->switches)));
-    vec_each(condition, conditions) {
+    vec_each (condition, conditions) {
         vec_push(&solver->switches, solver_variable(solver, SORT_BOOL));
         solver_assert(solver, Z3_mk_implies(z3, vec_last(&solver->switches), *condition));
     }
@@ -157,8 +158,8 @@ enum answer solver_ask(struct solver *solver, const ast_vec *conditions, uint64_
     char limit[16];
     snprintf(limit, sizeof limit, "%u", budget < INT_MAX ? (unsigned)budget : INT_MAX);
     Z3_update_param_value(z3, "rlimit", limit);
-    Z3_lbool found = Z3_solver_check_assumptions(z3, solver->solver, (unsigned)solver->switches.count,
-                                                 solver->switches.items);
+    Z3_lbool found = Z3_solver_check_assumptions(
+        z3, solver->solver, (unsigned)solver->switches.count, solver->switches.items);
     *effort += take_effort(solver);
     if (found == Z3_L_TRUE && (solver->model = Z3_solver_get_model(z3, solver->solver))) {
         Z3_model_inc_ref(z3, solver->model);

@@ -37,4 +37,5 @@ bool solver_blames(const struct solver *solver, size_t condition);
 /* After a yes. */
 bool solver_holds(const struct solver *solver, Z3_ast condition);
 /* After a yes. An irrational number gives a rational near it. */
-bool solver_value(const struct solver *solver, Z3_ast term, struct number_pool *pool, number *value);
+bool solver_value(const struct solver *solver, Z3_ast term, struct number_pool *pool,
+                  number *value);

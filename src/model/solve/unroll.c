@@ -16,7 +16,7 @@ struct unrolled_step {
 };
 
 static bool is_nonlinear(const struct graph *graph, const u32_vec *cone) {
-    vec_each(id, cone) {
+    vec_each (id, cone) {
         const struct term *term = graph_term(graph, *id);
         if (term->op != OP_MULTIPLY && !op_divides(term->op)) continue;
         if (!graph_is_constant(graph, term->operands[1]) &&
@@ -44,7 +44,8 @@ struct unrolling *unrolling_new(const struct model *model, struct unroll_options
     unrolling->solver = solver_new(options.solver);
     unrolling->z3 = solver_context(unrolling->solver);
     unrolling->slots = mem_new(graph_size(&model->graph), sizeof *unrolling->slots);
-    for (uint32_t i = 0; i < unrolling->cone.count; i++) unrolling->slots[unrolling->cone.items[i]] = i;
+    for (uint32_t i = 0; i < unrolling->cone.count; i++)
+        unrolling->slots[unrolling->cone.items[i]] = i;
     unrolling->functions = mem_new(model->functions.count, sizeof *unrolling->functions);
     for (size_t i = 0; i < model->functions.count; i++)
         unrolling->functions[i] = declare(unrolling, &model->functions.items[i]);
@@ -81,37 +82,44 @@ Z3_ast unrolled_term(struct unrolling *unrolling, uint32_t term, uint32_t step) 
 static struct unrolled symbolic(Z3_ast ast) { return (struct unrolled){.ast = ast}; }
 static struct unrolled known(number value) { return (struct unrolled){.known = value}; }
 
-static struct unrolled encode_pre(struct unrolling *unrolling, const struct term *term, uint32_t step) {
+static struct unrolled encode_pre(struct unrolling *unrolling, const struct term *term,
+                                  uint32_t step) {
     const struct memory *memory = &unrolling->model->memories.items[term->index];
     struct solver *solver = unrolling->solver;
     Z3_context z3 = unrolling->z3;
     if (step > 0) {
         struct unrolled before = value_at(unrolling, memory->next, step - 1);
-        if (!before.ast || (Z3_is_app(z3, before.ast) &&
-                            Z3_get_app_num_args(z3, Z3_to_app(z3, before.ast)) == 0))
+        if (!before.ast ||
+            (Z3_is_app(z3, before.ast) && Z3_get_app_num_args(z3, Z3_to_app(z3, before.ast)) == 0))
             return before;
     }
     /* A name for each state keeps terms as shallow as one step. */
     Z3_ast state = solver_variable(solver, term->sort);
     if (step > 0)
-        solver_assert(solver, Z3_mk_eq(z3, state, unrolled_term(unrolling, memory->next, step - 1)));
+        solver_assert(solver,
+                      Z3_mk_eq(z3, state, unrolled_term(unrolling, memory->next, step - 1)));
     if (step == 0 && memory->scalar.ranged) {
-        solver_assert(solver, Z3_mk_ge(z3, state, solver_constant(solver, SORT_INT, memory->scalar.low)));
-        solver_assert(solver, Z3_mk_le(z3, state, solver_constant(solver, SORT_INT, memory->scalar.high)));
+        solver_assert(solver,
+                      Z3_mk_ge(z3, state, solver_constant(solver, SORT_INT, memory->scalar.low)));
+        solver_assert(solver,
+                      Z3_mk_le(z3, state, solver_constant(solver, SORT_INT, memory->scalar.high)));
     }
     return symbolic(state);
 }
 
-static struct unrolled encode_call(struct unrolling *unrolling, const struct term *term, uint32_t step) {
+static struct unrolled encode_call(struct unrolling *unrolling, const struct term *term,
+                                   uint32_t step) {
     Z3_ast *arguments = mem_new(term->count, sizeof *arguments);
     for (size_t i = 0; i < term->count; i++)
         arguments[i] = unrolled_term(unrolling, term->operands[i], step);
-    Z3_ast call = Z3_mk_app(unrolling->z3, unrolling->functions[term->index], term->count, arguments);
+    Z3_ast call =
+        Z3_mk_app(unrolling->z3, unrolling->functions[term->index], term->count, arguments);
     free(arguments);
     return symbolic(call);
 }
 
-static struct unrolled encode_if(struct unrolling *unrolling, const struct term *term, uint32_t step) {
+static struct unrolled encode_if(struct unrolling *unrolling, const struct term *term,
+                                 uint32_t step) {
     struct unrolled condition = value_at(unrolling, term->operands[0], step);
     if (!condition.ast)
         return value_at(unrolling, term->operands[number_is_true(condition.known) ? 1 : 2], step);
@@ -158,7 +166,8 @@ static struct unrolled encode_operator(struct unrolling *unrolling, const struct
     Z3_ast result = make_operator(z3, term->op, pair);
     if (!may_be_zero || !unrolling->options.total_division) return symbolic(result);
     Z3_ast zero = solver_constant(unrolling->solver, term->sort, NUMBER_ZERO);
-    return symbolic(Z3_mk_ite(z3, Z3_mk_eq(z3, pair[1], zero), term->op == OP_MOD ? pair[0] : zero, result));
+    return symbolic(
+        Z3_mk_ite(z3, Z3_mk_eq(z3, pair[1], zero), term->op == OP_MOD ? pair[0] : zero, result));
 }
 
 static struct unrolled encode(struct unrolling *unrolling, uint32_t id, uint32_t step) {
@@ -176,18 +185,20 @@ static struct unrolled encode(struct unrolling *unrolling, uint32_t id, uint32_t
 
 static void add_step(struct unrolling *unrolling) {
     uint32_t step = (uint32_t)unrolling->steps.count;
-    struct unrolled *values = arena_new(&unrolling->numbers.arena, unrolling->cone.count, sizeof *values);
+    struct unrolled *values =
+        arena_new(&unrolling->numbers.arena, unrolling->cone.count, sizeof *values);
     Z3_ast allowed = solver_variable(unrolling->solver, SORT_BOOL);
     vec_push(&unrolling->steps, (struct unrolled_step){values, allowed});
     for (size_t i = 0; i < unrolling->cone.count; i++)
         values[i] = encode(unrolling, unrolling->cone.items[i], step);
     /* Every trace has a first step. */
-    solver_assert(unrolling->solver,
-                  step ? Z3_mk_implies(unrolling->z3, allowed, unrolling->steps.items[step - 1].allowed)
-                       : allowed);
-    vec_each(assertion, &unrolling->model->assertions) {
+    solver_assert(unrolling->solver, step ? Z3_mk_implies(unrolling->z3, allowed,
+                                                          unrolling->steps.items[step - 1].allowed)
+                                          : allowed);
+    vec_each (assertion, &unrolling->model->assertions) {
         Z3_ast holds = unrolled_term(unrolling, assertion->term, step);
-        solver_assert(unrolling->solver, step ? Z3_mk_implies(unrolling->z3, allowed, holds) : holds);
+        solver_assert(unrolling->solver,
+                      step ? Z3_mk_implies(unrolling->z3, allowed, holds) : holds);
     }
 }
 
@@ -217,16 +228,19 @@ static bool read_choice(const struct unrolling *unrolling, uint32_t id, uint32_t
     return read_value(unrolling, id, step, pool, &choice->value);
 }
 
-bool unrolled_trace(struct unrolling *unrolling, struct number_pool *pool, struct model_trace *trace) {
+bool unrolled_trace(struct unrolling *unrolling, struct number_pool *pool,
+                    struct model_trace *trace) {
     const struct model *model = unrolling->model;
     VEC(struct choice) choices = {0};
     bool ok = true;
-    vec_each(id, &unrolling->cone) {
+    vec_each (id, &unrolling->cone) {
         const struct term *term = graph_term(&model->graph, *id);
-        uint32_t steps = term->op == OP_INPUT || term->op == OP_CALL ? trace->steps : term->op == OP_PRE;
+        uint32_t steps =
+            term->op == OP_INPUT || term->op == OP_CALL ? trace->steps : term->op == OP_PRE;
         for (uint32_t step = 0; ok && step < steps; step++) {
             if (term->op == OP_INPUT) {
-                ok = read_value(unrolling, *id, step, pool, &trace_step(model, trace, step)[term->index]);
+                ok = read_value(unrolling, *id, step, pool,
+                                &trace_step(model, trace, step)[term->index]);
                 continue;
             }
             struct choice choice;

@@ -33,4 +33,5 @@ uint32_t unrolling_limit(const struct unrolling *unrolling);
 Z3_ast unroll_steps(struct unrolling *unrolling, uint32_t steps, uint64_t *effort);
 Z3_ast unrolled_term(struct unrolling *unrolling, uint32_t term, uint32_t step);
 /* After a yes, fills a trace that trace_new made in `pool`. */
-bool unrolled_trace(struct unrolling *unrolling, struct number_pool *pool, struct model_trace *trace);
+bool unrolled_trace(struct unrolling *unrolling, struct number_pool *pool,
+                    struct model_trace *trace);

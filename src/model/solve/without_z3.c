@@ -17,9 +17,13 @@ struct search *search_new(const struct model *model, struct search_options optio
 void search_free(struct search *search) {}
 bool search_advance(struct search *search, uint64_t *effort) { abort(); }
 bool search_finish(struct search *search, unsigned jobs, harrier_error *err) { abort(); }
-struct goal_status search_status(const struct search *search, uint32_t goal) { abort(); }
+struct goal_status search_status(const struct search *search, uint32_t goal) {
+    abort();
+}
 
-struct explorer *explorer_new(const struct model *model, struct deadline deadline) { abort(); }
+struct explorer *explorer_new(const struct model *model, struct deadline deadline) {
+    abort();
+}
 void explorer_free(struct explorer *explorer) {}
 bool explorer_find(struct explorer *explorer, struct rng *rng, struct number_pool *pool,
                    struct model_trace *trace, uint64_t *effort) {

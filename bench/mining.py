@@ -40,8 +40,9 @@ def run(*command: object) -> str:
 
 def usual_rows() -> list[str]:
     in_c = [path.stem for path in sorted(PARSERS.glob("*.bnf"))]
-    return [*(f"{name}-python" for name in [*PYTHON, "toml"]),
-            *(f"{name}-{how}" for how in ("traced", "blackbox") for name in in_c)]
+    commands = [name for name in in_c if "int main(" in (PARSERS / f"{name}.c").read_text()]
+    return [*(f"{name}-python" for name in [*PYTHON, "toml"]), *(f"{name}-traced" for name in in_c),
+            *(f"{name}-blackbox" for name in commands)]
 
 
 def make_row(word: str, folder: Path) -> Row:
@@ -57,8 +58,10 @@ def make_row(word: str, folder: Path) -> Row:
         language = LANGUAGES / ("json.bnf" if name == "cjson" else f"{name}.bnf")
         return Row(["--", *program.split()], Path(valid or language), how == "blackbox")
     compiler = ["cc"] if how == "blackbox" else [str(HARRIER), "cc"]
-    run(*compiler, "-O2", f"-I{ROOT}/include", PARSERS / f"{name}.c", "-o", folder / name)
-    return Row(["--", folder / name], PARSERS / f"{name}.bnf", how == "blackbox")
+    source = PARSERS / f"{name}.c"
+    run(*compiler, "-O2", f"-I{ROOT}/include", source, "-o", folder / name)
+    arguments = ["@@"] if "argv[1]" in source.read_text() else []
+    return Row(["--", folder / name, *arguments], source.with_suffix(".bnf"), how == "blackbox")
 
 
 def draw(grammar: Path, count: int, seed: int, folder: Path) -> Path:

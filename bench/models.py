@@ -117,7 +117,7 @@ def race_harrier(out: Path, seed: int, *target: object) -> bool:
 
 
 def race_libfuzzer(program: Path, seed: int, seconds: int) -> None:
-    done = run("sh", "-c", f'ulimit -t {seconds}; exec "$@"', "sh", program, f"-seed={seed}",
+    done = run(program, f"-seed={seed}", f"-max_total_time={seconds}",
                f"-artifact_prefix={program.parent}/")
     runs, edges = re.findall(r"#(\d+)\s+\w+\s+cov: (\d+)", done.errors)[-1]
     found = "found" if "heap-buffer-overflow" in done.errors else "not found"

@@ -121,7 +121,8 @@ INLINE const struct load *byte_behind(uint64_t content, size_t width) {
     const struct load *best = NULL;
     for (const struct load *load = tracer.bytes; load < tracer.bytes + RECENT_LOADS; load++) {
         /* gcc has no hooks for local variables, so there a byte can turn up much later. */
-        bool may_linger = tracer.blind_to_locals && load->label.byte >= '\t';
+        bool may_linger = tracer.blind_to_locals && load->label.byte >= '\t' &&
+                          load->label.value + 1 >= tracer.bytes[0].label.value;
         if (!load->label.kind || (tracer.load_count - load->time > LOADS_BEFORE_USE && !may_linger))
             break;
         /* Of two equal bytes, as an opening quote and its match, the later is being tested. */

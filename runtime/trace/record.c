@@ -15,7 +15,7 @@ void harrier_trace_begin(const struct traced_run *run) {
     tracer.size = run->size;
     tracer.path = run->path;
     tracer.started = tracer.labelled = tracer.has_restarted = false;
- tracer.furthest = tracer.furthest_time = 0;
+    tracer.furthest = tracer.furthest_time = 0;
     tracer.event_count = 0;
     tracer.depth = 0;
     tracer.stored = NULL;

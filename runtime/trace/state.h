@@ -49,7 +49,7 @@ struct tracer_state {
     uint64_t area_start;
     uint32_t event_count;
     uint32_t furthest, furthest_time; /* the offset that has been read, and the event */
- bool has_restarted;
+    bool has_restarted;
 
     const uint8_t *input;
     size_t size;

@@ -261,8 +261,11 @@ static void second_opinion(struct mining *mining) {
     vec_each (sample, &mining->samples.strings) intern(&valid, *sample);
     double recall = valid.strings.count ? recall_on(mined->grammar, &valid) : 1;
     double precision = try_grammar(mining, mined->grammar, &valid);
-    bool is_rich = mined->grammar->rules.count > RICH_RULES && precision * recall > RICH_PRECISION;
-    if (precision * recall < TRUSTED_PRECISION && !is_rich && !subject_spent(mining->subject)) {
+    bool is_rich = mined->grammar->rules.count > RICH_RULES &&
+                   precision * recall > RICH_PRECISION && !examples_look_flat(&mining->examples);
+    bool is_doubtful =
+        precision * recall < TRUSTED_PRECISION || examples_look_flat(&mining->examples);
+    if (is_doubtful && !is_rich && !subject_spent(mining->subject)) {
         notice(mining->request->notices, "the traces show too little; trying verdicts alone");
         harrier_grammar *other = learn_from_verdicts(mining, &(harrier_error){0});
         double other_precision = other ? try_grammar(mining, other, &valid) : 0;

@@ -43,7 +43,9 @@ def score(grammar, name, target, folder):
 def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, lexer, rule):
     target = [build(name, compiler=compiler), *["@@"] * (name == "tokens_first")]
     grammar = tmp_path / "learned.bnf"
-    done = harrier("mine", "-o", grammar, *BUDGET, "--", *target, timeout=500)
+    # A fork for each run is slow, and those two grammars need no refining.
+    stages = ["--until", "widen"] * (name in ("scannerless", "tokens_first"))
+    done = harrier("mine", "-o", grammar, *BUDGET, *stages, "--", *target, timeout=500)
     assert lexer in done.stderr.decode()
     assert re.search(rf"^{rule} ::=", grammar.read_text(), re.MULTILINE)
     figures = score(grammar, name, target, tmp_path)

@@ -15,8 +15,8 @@ enum {
     FITTING_STEPS = 8,
     MOST_SUSPECTS = 48,
     GRAFTS = 60,
- JUDGED = 200, /* sentences as a generator makes them */
- OUTER_LISTS = 6
+    JUDGED = 200, /* sentences as a generator makes them */
+    OUTER_LISTS = 6
 };
 
 /* An alternative is made rarer once for each of these that its grafts fail more often than. */
@@ -217,9 +217,12 @@ static harrier_grammar *with_short_run(const harrier_grammar *grammar, uint32_t 
 }
 
 /* A parser may limit the size of the whole, which a generator reaches by the outermost lists. */
-static harrier_grammar *keep_small(struct subject *subject, harrier_grammar *grammar, uint64_t seed) {
+static harrier_grammar *keep_small(struct subject *subject, harrier_grammar *grammar,
+                                   uint64_t seed) {
     double best = precision_of(subject, grammar, seed);
-    for (uint32_t rule = 0, tried = 0; rule < grammar->rules.count && tried < OUTER_LISTS && best < GOOD_ENOUGH && !subject_spent(subject); rule++) {
+    for (uint32_t rule = 0, tried = 0; rule < grammar->rules.count && tried < OUTER_LISTS &&
+                                       best < GOOD_ENOUGH && !subject_spent(subject);
+         rule++) {
         harrier_grammar *revised = with_short_run(grammar, rule);
         if (!revised) continue;
         tried++;
@@ -237,7 +240,7 @@ harrier_grammar *dampen_grammar(struct subject *subject, harrier_grammar *gramma
         harrier_grammar *revised = run_round(subject, grammar, !round, &rng);
         if (!revised) break;
         grammar_free(grammar);
- grammar = revised;
- }
- return keep_small(subject, grammar, seed);
+        grammar = revised;
+    }
+    return keep_small(subject, grammar, seed);
 }

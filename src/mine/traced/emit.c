@@ -98,7 +98,8 @@ static bool skips_newlines(const struct emitter *emitter) {
 static bool has_comments(const struct emitter *emitter) {
     const struct merged *merged = emitter->merged;
     if (merged->comment != NONE || merged->gap == NONE) return merged->comment != NONE;
-    vec_each (fact, &emitter->outline->machines.items[merged->rules.items[merged->gap].machine].facts) {
+    vec_each (fact,
+              &emitter->outline->machines.items[merged->rules.items[merged->gap].machine].facts) {
         if (fact->label.size && is_mark(fact->label.data[0])) return true;
     }
     return false;
@@ -127,9 +128,9 @@ static void write_gaps(struct emitter *emitter) {
     write_rule(emitter, space, one, ONE_SPACE_WEIGHT);
     /* A comment is never generated right after a token, which its opener could run into. */
     blank = expression_plus(pool, blank);
-    write_rule(emitter, space,
-               has_comments(emitter) ? expression_then(pool, one, blank) : blank, 1);
- if (has_comments(emitter)) write_rule(emitter, space, blank, 0);
+    write_rule(emitter, space, has_comments(emitter) ? expression_then(pool, one, blank) : blank,
+               1);
+    if (has_comments(emitter)) write_rule(emitter, space, blank, 0);
     write_rule(emitter, optional, EMPTY, NO_GAP_WEIGHT);
     write_rule(emitter, optional, emitter->gaps[SPACING_REQUIRED], 1);
     write_rule(emitter, advised, emitter->gaps[SPACING_REQUIRED], 1);

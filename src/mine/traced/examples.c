@@ -170,6 +170,25 @@ void examples_add(struct examples *examples, const struct bytes *texts, size_t c
     try_texts(examples, texts, count, true, true);
 }
 
+static bool is_within_itself(struct tree tree, const struct part *part) {
+    for (uint32_t outer = part->parent; outer != NONE; outer = tree.parts[outer].parent)
+        if (tree.parts[outer].function == part->function) return true;
+    return false;
+}
+
+bool examples_look_flat(const struct examples *examples) {
+    bool has_brackets = false;
+    vec_each (example, &examples->all) {
+        struct tree tree = example->tree;
+        for (const struct part *part = tree.parts; part < tree.parts + tree.parts->after; part++) {
+            if (part->kind == PART_CALL && is_within_itself(tree, part)) return false;
+            has_brackets |=
+                part->kind == PART_LITERAL && memchr("([{<", tree.text.data[part->start], 4);
+        }
+    }
+    return has_brackets;
+}
+
 void examples_free(struct examples *examples) {
     lexicon_free(&examples->lexicon);
     vec_free(&examples->all);

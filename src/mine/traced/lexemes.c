@@ -102,7 +102,12 @@ static uint32_t token_of_origin(const struct lexemes *lexemes, const struct run 
     }
     if (!low) return NONE;
     const struct call *call = &calls[lexemes->calls.items[low - 1]];
-    bool is_inside = call->left == NONE || origin <= call->left + 1; /* or just returned */
+    /* Or it has just been returned, perhaps through wrappers. */
+    const struct call *outer = call;
+    while (outer->left != NONE && outer->parent != NONE &&
+           calls[outer->parent].left == outer->left + 1)
+        outer = &calls[outer->parent];
+    bool is_inside = call->left == NONE || origin <= outer->left + 1;
     if (lexicon->lexing != LEXING_FIRST) return is_inside ? token_returned(lexemes, call) : NONE;
     if (!is_inside && low == lexemes->calls.count) return NONE;
     return token_of(lexemes, lexeme_before(lexemes, origin));

@@ -12,6 +12,8 @@ enum {
 
 /* Valid inside a string or a comment, and hardly anywhere else. */
 static const char JUNK[] = " q ) = ( q ";
+/* The same for the rest of a line, which the text of markup after a semicolon must not pass for. */
+static const char LINE_JUNK[] = " q ) < & = ( q ";
 
 /* The last two find the values of settings and headers. */
 static const struct {
@@ -169,7 +171,8 @@ static void find_free_text(struct pieces *pieces) {
         vec_push(&pieces->comments,
                  (struct comment_style){COMMENT_STYLES[i].open, .close = COMMENT_STYLES[i].close});
         enum piece_kind kind = *COMMENT_STYLES[i].close ? PIECE_COMMENT : PIECE_LINE;
-        if (share_accepting(pieces, kind, COMMENT_STYLES[i].open, JUNK) < 1)
+        if (share_accepting(pieces, kind, COMMENT_STYLES[i].open,
+                            kind == PIECE_LINE ? LINE_JUNK : JUNK) < 1)
             pieces->comments.count--;
     }
     /* In 7%21 it is an operator, and then a single digit may follow. */

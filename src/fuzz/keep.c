@@ -3,14 +3,21 @@
 #include "fuzz/worker.h"
 #include "syntax/shrink.h"
 
-/* The runs that trimming may take, for new edges and for new counts alone. */
-enum { EDGE_TRIM_RUNS = 400, COUNT_TRIM_RUNS = 48, CUTS_PER_BATCH = 32 };
+enum {
+    /* The bytes that trimming may have the target read, for new edges and for new counts alone. */
+    EDGE_TRIM_BYTES = 64 << 10,
+    COUNT_TRIM_BYTES = 5 << 10,
+    RUN_OVERHEAD = 128,
+    /* With fewer runs than this it is not worth beginning. */
+    LEAST_TRIM_RUNS = 4,
+    CUTS_PER_BATCH = 32,
+};
 
 struct trimming {
     struct worker *worker;
     struct candidate *candidate;
     struct buf text;
-    size_t runs_left;
+    size_t bytes_left;
     bool ok;
 };
 
@@ -44,9 +51,9 @@ static bool run_batch(struct trimming *trim) {
     uint64_t wasted = worker->failures.runs_wasted;
     trim->ok =
         trial_run(worker, (struct trial){.expected_unseen = trim->candidate->entry.feature_count});
-    trim->runs_left -=
-        min_size(trim->runs_left, worker->batch.count + worker->failures.runs_wasted - wasted);
-    if (!trim->ok || worker_must_stop(worker)) trim->runs_left = 0;
+    size_t runs = worker->batch.count + worker->failures.runs_wasted - wasted;
+    trim->bytes_left -= min_size(trim->bytes_left, runs * RUN_OVERHEAD + worker->batch.data.size);
+    if (!trim->ok || worker_must_stop(worker)) trim->bytes_left = 0;
     return trim->ok;
 }
 
@@ -68,7 +75,7 @@ static size_t try_cuts(struct trimming *trim, size_t end, size_t length) {
     struct batch *batch = &trim->worker->batch;
     size_t starts[CUTS_PER_BATCH], count = 0, good = 0;
     batch_clear(batch);
-    for (; end >= length && count < CUTS_PER_BATCH && batch->data.size < BATCH_BYTES_ENOUGH;
+    for (; end >= length && count < CUTS_PER_BATCH && batch->data.size < trim->bytes_left;
          count++) {
         starts[count] = end -= length;
         add_cut(trim, &starts[count], 1, length);
@@ -88,14 +95,14 @@ static size_t try_cuts(struct trimming *trim, size_t end, size_t length) {
 }
 
 static void trim_bytes(struct trimming *trim) {
-    for (size_t length = trim->text.size / 2; length && trim->runs_left; length /= 2)
-        for (size_t end = trim->text.size; end >= length && trim->runs_left;)
+    for (size_t length = trim->text.size / 2; length && trim->bytes_left; length /= 2)
+        for (size_t end = trim->text.size; end >= length && trim->bytes_left;)
             end = min_size(try_cuts(trim, end, length), trim->text.size);
 }
 
 static enum shrink_answer try_smaller_tree(void *context, struct bytes smaller) {
     struct trimming *trim = context;
-    if (!trim->runs_left) return SHRINK_STOP;
+    if (!trim->bytes_left) return SHRINK_STOP;
     batch_clear(&trim->worker->batch);
     batch_add(&trim->worker->batch, smaller, NO_LINEAGE);
     if (!run_batch(trim) || !serves_as_well(trim, 0)) return SHRINK_DROP;
@@ -116,8 +123,9 @@ static bool trim_candidate(struct worker *worker, struct candidate *candidate) {
     struct entry *entry = &candidate->entry;
     bool has_new_edge = corpus_lacks_edge(worker->campaign->corpus, entry);
     struct trimming trim = {worker, candidate,
-                            .runs_left = has_new_edge ? EDGE_TRIM_RUNS : COUNT_TRIM_RUNS,
+                            .bytes_left = has_new_edge ? EDGE_TRIM_BYTES : COUNT_TRIM_BYTES,
                             .ok = true};
+    if (entry->text.size * LEAST_TRIM_RUNS > trim.bytes_left) return true;
     buf_set(&trim.text, entry->text);
     if (mutator_is_sentence(&worker->mutator, entry->text))
         trim_tree(&trim);

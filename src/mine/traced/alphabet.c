@@ -155,7 +155,7 @@ static void follow_comparisons(struct finder *finder) {
 }
 
 static void find_whole_lexemes(struct finder *finder) {
-    for (uint8_t byte = '\t'; byte <= '~'; byte++)
+    for (uint8_t byte = '\t'; byte <= (uint8_t)'~'; byte++)
         if (is_mark(byte) || is_blank(byte))
             extend(finder, (struct stem){0}, bytes_at(&byte, 1), 0);
     follow_comparisons(finder);
@@ -283,7 +283,7 @@ static void sort_whole_lexemes(struct finder *finder) {
         }
     }
     /* What starts a pattern at the beginning of the input may be an operator further on. */
-    for (uint8_t byte = '!'; byte <= '~'; byte++)
+    for (uint8_t byte = '!'; byte <= (uint8_t)'~'; byte++)
         if (is_mark(byte) && interner_find(&lexicon->skipped, bytes_at(&byte, 1)) == NONE)
             intern(&lexicon->alphabet, bytes_at(&byte, 1));
     if (interner_find(&lexicon->skipped, bytes_of(" ")) != NONE) lexicon->separator = bytes_of(" ");
@@ -324,6 +324,7 @@ static void find_keywords(struct finder *finder) {
     intern(&finder->lexicon->alphabet, bytes_of(PLAIN_NAME));
     if (plain.of[0][1] != plain.of[1][1]) intern(&finder->lexicon->alphabet, bytes_of("Q"));
     bytes_vec words = {0};
+    vec_reserve(&words, 1);
     struct table counts = {0};
     for (size_t next = 0; next < min_size(finder->guesses.strings.count, MOST_GUESSES);) {
         for (words.count = 0; next < finder->guesses.strings.count; next++) {
@@ -336,7 +337,7 @@ static void find_keywords(struct finder *finder) {
         }
         trace_batch(finder, read_kind);
         vec_each (kind, &finder->kinds) count_up(&counts, *kind);
-        for (size_t i = 0; i < finder->kinds.count; i++) {
+        for (size_t i = 0; i < min_size(words.count, finder->kinds.count); i++) {
             struct bytes word = words.items[i];
             uint64_t kind = finder->kinds.items[i];
             if (kind != plain.of[0][word.size] && kind != plain.of[1][word.size] &&

@@ -60,7 +60,7 @@ static void run_trials(struct study *study, struct subject *subject, const struc
     for (size_t i = 0; i < COUNT_OF(NONSENSE); i++) vec_push(&batch->texts, bytes_of(NONSENSE[i]));
     for (size_t i = 0; i < COUNT_OF(LONG_TOKENS); i++)
         vec_push(&batch->texts, bytes_of(LONG_TOKENS[i]));
-    for (uint8_t byte = '!'; byte <= '~'; byte++)
+    for (uint8_t byte = '!'; byte <= (uint8_t)'~'; byte++)
         if (is_mark(byte) || byte == 'q' || byte == '7')
             batch_add(batch, bytes_at(&byte, 1), bytes_of("   qqqq = 7777 + ( 7 ) ; "), NO_BYTES);
     vec_each (word, &study->lexicon->words.strings) {

@@ -29,6 +29,7 @@ static uint32_t *find_equal_states(struct network *network) {
     for (bool changed = true; changed;) {
         struct interner rows = {0};
         u32_vec firsts = {0};
+        vec_reserve(&firsts, size);
         for (uint32_t state = 0; state < size; state++) {
             memset(row, 0, size * sizeof *row);
             row[size] = leaders[state];

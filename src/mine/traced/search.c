@@ -152,6 +152,9 @@ static bool learn_keyword(struct search *search, struct bytes text) {
 /* A parser that compares all that is left, or all of a line, is put off by the filler. */
 static void note_whole(struct search *search, const struct reading *reading) {
     struct bytes text = reading->tree.text;
+    /* One that is done may tell by the length alone that there is more. */
+    if (!has_lexer(search) && text.size && reading->owners.of.items[text.size - 1].matched)
+        batch_add(&search->wholes, text, NO_BYTES, NO_BYTES);
     vec_each (look, &reading->run.looks) {
         uint32_t offset = look->event->offset;
         if (has_lexer(search) || !event_is_keyword_test(look->event) || offset >= text.size ||

@@ -130,7 +130,7 @@ static void add_next_bytes(const struct reading *reading, const struct lexicon *
         by_table |= event->flags & EVENT_INDIRECT &&
                     table_add(asked, hash_mix(2, test_trait(&reading->run, *want)));
     }
-    for (uint8_t byte = '\t'; byte <= '~' && by_table; byte++)
+    for (uint8_t byte = '\t'; byte <= (uint8_t)'~' && by_table; byte++)
         if (is_mark(byte) || is_blank(byte)) intern(&pieces, bytes_at(&byte, 1));
     /* The space between two words shows nothing new by itself. */
     bool ends_word = text.size && is_word_byte(text.data[text.size - 1]);

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from subjects import HARRIER, SUBJECTS, build
+from parsers import HARRIER, SUBJECTS, build
 
 NAMES = {"harrier": "Harrier", "libfuzzer": "libFuzzer", "afl": "AFL++"}
 

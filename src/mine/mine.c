@@ -283,6 +283,8 @@ static void second_opinion(struct mining *mining) {
 
 /* A search from left to right finds next to nothing in a parser that first cuts up its input. */
 static void forage_if_few(struct mining *mining) {
+    /* Blind changes would run into a hang again and again. */
+    if (subject_counts(mining->subject).hung && mining->mined->inputs.strings.count) return;
     struct interner *inputs = &mining->mined->inputs;
     if (inputs->strings.count >= FEW_INPUTS || mining->request->samples_only ||
         mining->request->most_inputs)

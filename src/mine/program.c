@@ -7,7 +7,7 @@
 enum { TWIN_SLOWNESS = 2 };
 /* A parser that hangs mostly does so on many inputs, and waiting for each would take the budget.
  * After this many, a run is given no longer than a multiple of what the others have taken. */
-enum { PATIENT_HANGS = 2, USUAL_RUNS_IN_A_TIMEOUT = 100 };
+enum { PATIENT_HANGS = 2, USUAL_RUNS_IN_A_TIMEOUT = 20 };
 static const double SHORTEST_TIMEOUT = 0.02;
 
 struct program {

@@ -135,7 +135,7 @@ def test_a_target_without_a_language_gets_no_grammar(build, tmp_path, fault, sta
 def test_a_poor_grammar_is_called_poor(build, tmp_path):
     target = build("faulty", "-DCHECKSUM")
     done = harrier("mine", "-o", tmp_path / "g.bnf", *BUDGET, "--", target)
-    assert b"the target accepts only" in done.stderr
+    assert re.search(rb"warning: (the target accepts only|this grammar makes only)", done.stderr)
 
 
 @pytest.mark.parametrize("arguments, message", [

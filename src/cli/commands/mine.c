@@ -214,6 +214,9 @@ static void warn(const struct mine_run *run) {
         cli_say(
             "warning: %s runs crashed or hung, and the grammar may lack what they would have shown",
             figure_count(counts.crashed + counts.hung).text);
+    if (mined->precision.judged && mined->precision.mean_length < 2 * USUAL_MIN_LENGTH)
+        cli_say("warning: this grammar makes only short inputs, so its precision says little; the "
+                "language may not be context-free");
     if (!mined->precision.judged)
         cli_say("warning: the grammar has not been checked; harrier eval does that");
     else if (precision_of(mined) < GOOD_PRECISION)

@@ -15,13 +15,14 @@ enum {
     FITTING_STEPS = 8,
     MOST_SUSPECTS = 48,
     GRAFTS = 60,
+    GRAFTS_OF_A_WORD = 400,
     JUDGED = 200, /* sentences as a generator makes them */
     OUTER_LISTS = 6
 };
 
 /* An alternative is made rarer once for each of these that its grafts fail more often than. */
 static const double RISKS[] = {0.025, 0.025, 0.05, 0.1, 0.4};
-static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.96;
+static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.96, WORD_RISK = 0.06;
 /* Accepted uses that each alternative is credited with, so that one rejection proves little. */
 static const double BENEFIT_OF_DOUBT = 2;
 
@@ -113,6 +114,11 @@ static void fit(struct evidence *evidence, size_t count) {
     }
 }
 
+static bool is_lone_word(const struct alternative *alternative) {
+    return alternative->count == 1 && alternative->symbols->kind == SYMBOL_LITERAL &&
+           alternative->min_length > 2;
+}
+
 /* The share of accepted sentences that are spoilt by the alternative, in its shortest form. */
 static double try_grafts(struct subject *subject, const struct chances *chances,
                          const struct evidence *evidence, uint32_t alternative, struct rng *rng) {
@@ -124,7 +130,8 @@ static double try_grafts(struct subject *subject, const struct chances *chances,
     struct interner grafts = {0};
     struct buf text = {0};
     step_vec steps = {0};
-    for (size_t i = 0; i < GRAFTS && places.count; i++) {
+    bool is_word = is_lone_word(&all[alternative]);
+    for (size_t i = 0; i < (is_word ? GRAFTS_OF_A_WORD : GRAFTS) && places.count; i++) {
         uint32_t place = places.items[rng_below(rng, places.count)];
         struct bytes host = evidence->texts.strings.items[evidence->hosts.items[place]];
         buf_set(&text, bytes_at(host.data, evidence->steps.items[place].start));
@@ -139,7 +146,9 @@ static double try_grafts(struct subject *subject, const struct chances *chances,
     vec_free(&steps);
     buf_free(&text);
     interner_free(&grafts);
-    return share_of(result.judged - result.accepted - result.failed, result.judged);
+    double risk = share_of(result.judged - result.accepted - result.failed, result.judged);
+    /* Nothing but its surroundings can spoil a word, and long inputs have far more of those. */
+    return is_word && risk > 0 && risk < WORD_RISK ? WORD_RISK : risk;
 }
 
 /* The most blamed alternative, which is then blamed no more; NONE if there is none. */
@@ -155,10 +164,8 @@ static uint32_t next_suspect(struct evidence *evidence, size_t count) {
 /* A lone keyword, as `break` is, may be at fault in surroundings that few sentences reach. */
 static void suspect_lone_words(const harrier_grammar *grammar, struct evidence *evidence) {
     for (size_t i = 0; i < grammar->alternatives.count; i++) {
-        const struct alternative *alternative = &grammar->alternatives.items[i];
-        if (evidence->uses[i] > 0 && alternative->count == 1 &&
-            alternative->symbols->kind == SYMBOL_LITERAL && alternative->min_length > 2)
-            evidence->blames[i] += LEAST_BLAME;
+        if (evidence->uses[i] > 0 && is_lone_word(&grammar->alternatives.items[i]))
+            evidence->blames[i] += 1;
     }
 }
 

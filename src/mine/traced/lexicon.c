@@ -248,6 +248,10 @@ static void find_timing(struct study *study, struct lexemes *lexemes) {
             if (before && test->token == before->token + 1 && test->token < lexemes->tokens.count) {
                 uint32_t lexing = lexemes->all.items[lexemes->tokens.items[test->token]].call;
                 uint32_t caller = run->calls.items[lexing].parent;
+                /* A parser may look back at a token that it has moved past. */
+                while (before > lexemes->tests.items &&
+                       before->look->time > run->calls.items[lexing].entered)
+                    before--;
                 from_before += distance(run, before->look->call, caller);
                 to_own += distance(run, caller, test->look->call);
             }

@@ -29,6 +29,8 @@ NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t i
         (v)->items[(v)->count++] = pushed_;                                                        \
     } while (0)
 
+/* Where an item is, or would be: C forbids adding even 0 to the NULL of an empty array. */
+#define vec_at(v, index) ((index) ? (v)->items + (index) : (v)->items)
 #define vec_pop(v) ((v)->items[--(v)->count])
 #define vec_last(v) ((v)->items[(v)->count - 1])
 #define vec_free(v) (free((v)->items), (v)->items = NULL, (void)((v)->count = (v)->capacity = 0))

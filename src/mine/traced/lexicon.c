@@ -88,7 +88,7 @@ static bool is_ignored(const struct study *study, const struct look *look) {
 static bool ignore_prescan(struct study *study) {
     const struct run *run = scan_trial(study, 0);
     struct table sites = {0}, tests = {0};
-    const struct look *look = run->looks.items, *end = look + run->looks.count;
+    const struct look *look = run->looks.items, *end = vec_at(&run->looks, run->looks.count);
     uint32_t furthest = 0;
     for (; look < end; look++) {
         if (is_ignored(study, look)) continue;

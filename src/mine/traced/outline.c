@@ -249,7 +249,7 @@ static void add_facts(struct outline *outline, uint32_t index) {
     bool is_root = machine->function == FUNCTION_ROOT;
     bool lexer_skips = lexicon->lexing != LEXING_NONE && lexicon->separator.size &&
                        !function_is_lexical(machine->function);
-    struct item *items = outline->items.items + phrase->first;
+    struct item *items = vec_at(&outline->items, phrase->first);
     for (uint32_t i = 0; i <= phrase->count; i++) {
         struct item *before = i ? &items[i - 1] : NULL,
                     *item = i < phrase->count ? &items[i] : NULL;
@@ -272,7 +272,7 @@ static void add_facts(struct outline *outline, uint32_t index) {
 }
 
 void phrase_facts(const struct outline *outline, const struct phrase *phrase, u32_vec *facts) {
-    const struct item *items = outline->items.items + phrase->first;
+    const struct item *items = vec_at(&outline->items, phrase->first);
     facts->count = 0;
     vec_push(facts, outline_edge(outline, phrase->machine, 0, phrase->count ? items->node : 0));
     for (uint32_t i = 0; i < phrase->count; i++) {

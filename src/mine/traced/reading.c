@@ -17,7 +17,7 @@ uint32_t reading_add_call(struct reading *reading, uint32_t parent, uint32_t sit
 }
 
 void reading_take_character(const struct reading *reading, struct leaf *leaf, size_t limit) {
-    const struct owner *owners = reading->owners.of.items + leaf->start;
+    const struct owner *owners = vec_at(&reading->owners.of, leaf->start);
     uint32_t code_point;
     size_t size = utf8_decode(bytes_slice(reading->run.input, leaf->start, limit), &code_point);
     if (size < 2 || leaf->end > leaf->start + size ||

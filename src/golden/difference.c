@@ -87,8 +87,9 @@ static struct difference output_difference(struct bytes expected, struct bytes a
     size_t at = parting(expected, actual);
     struct difference difference = {DIFFERENCE_OUTPUT, NULL, word_at(expected, at, arena),
                                     word_at(actual, at, arena), byte_at(expected, at, arena)};
-    difference.title = arena_format(arena, "expected %s, got %s", difference.expected_word,
-                                    difference.actual_word);
+    bool alike = strcmp(difference.expected_word, difference.actual_word) == 0;
+    difference.title = arena_format(arena, "expected %s, got %s%s", difference.expected_word,
+                                    alike ? "another " : "", difference.actual_word);
     return difference;
 }
 

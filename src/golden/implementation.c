@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "exec/warden.h"
+#include "runtime/protocol.h"
 
 struct implementation {
     struct target target;
@@ -63,7 +64,9 @@ void implementation_close(struct implementation *implementation) {
 }
 
 static const char *failure_of(const struct outcome *outcome) {
-    if (outcome->ending == RUN_CRASHED) return "crashed";
+    /* A shell exits with 128 plus the signal that killed its command. */
+    bool behind_shell = outcome->ending == RUN_REJECTED && signal_is_fault(outcome->status - 128);
+    if (outcome->ending == RUN_CRASHED || behind_shell) return "crashed";
     if (outcome->ending == RUN_HUNG) return "ran out of time";
     if (outcome->ending == RUN_OUT_OF_MEMORY) return "ran out of memory";
     if (outcome->detail->output_cut) return "printed more than 16 MiB";

@@ -133,8 +133,7 @@ static void remove_stale(const struct recorder *recorder, const json_t *old,
     const struct record_request *request = recorder->request;
     char *corpus = realpath(request->corpus, NULL), *own = path_in(request->set, "corpus", "."),
          *own_real = realpath(own, NULL);
-    bool corpus_is_users =
-        corpus && own_real && bytes_starts_with(bytes_of(corpus), bytes_of(own_real));
+    bool corpus_is_users = corpus && own_real && strcmp(corpus, own_real) == 0;
     const json_t *cases = json_object_get(old, "cases");
     struct buf name = {0};
     for (size_t i = 0; i < json_array_size(cases); i++) {
@@ -192,6 +191,29 @@ static bool claim_folder(const struct recorder *recorder, const char *manifest_p
     return ok;
 }
 
+/* A file in SET/corpus that no manifest lists is the user's own. */
+static bool spare_users_files(const struct recorder *recorder, const json_t *old,
+                              harrier_error *err) {
+    struct interner listed = {0};
+    struct buf text = {0};
+    const json_t *cases = json_object_get(old, "cases");
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        if (json_get_bytes(json_array_get(cases, i), "name", &text))
+            intern(&listed, buf_bytes(&text));
+    bool ok = true;
+    vec_each (each, &recorder->cases) {
+        char *path = path_in(recorder->request->set, "corpus", each->name);
+        if (ok && interner_find(&listed, bytes_of(each->name)) == NONE && path_exists(path))
+            ok = file_read(path, "input", INPUT_LIMIT, &text, err) &&
+                 (bytes_equal(buf_bytes(&text), each->input) ||
+                  fail(err, "recording would overwrite %s; name another folder", path));
+        free(path);
+    }
+    buf_free(&text);
+    interner_free(&listed);
+    return ok;
+}
+
 static bool read_earlier(const char *set, const char *manifest_path, json_t **old,
                          harrier_error *err) {
     if (path_exists(manifest_path))
@@ -211,7 +233,8 @@ bool golden_record(const struct record_request *request, struct recording *recor
     int lock = -1;
     bool ok = read_corpus(&recorder, err) && folder_make(request->set, err) &&
               (lock = folder_lock(request->set, err)) >= 0 &&
-              read_earlier(request->set, manifest_path, &old, err) && run_twice(&recorder, err) &&
+              read_earlier(request->set, manifest_path, &old, err) &&
+              spare_users_files(&recorder, old, err) && run_twice(&recorder, err) &&
               (old || claim_folder(&recorder, manifest_path, err)) &&
               write_set(&recorder, old, manifest_path, recording, err);
     if (lock >= 0) close(lock);

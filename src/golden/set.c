@@ -137,6 +137,12 @@ static bool add_listed_cases(struct golden_set *set, struct layout layout, struc
         vec_push(&set->cases, added);
     }
     buf_free(&name);
+    /* Where the set's corpus/ was the one recorded, these inputs are still in it. */
+    const json_t *left_out = json_object_get(set->manifest, "unrepeatable");
+    for (size_t i = 0; i < json_array_size(left_out); i++) {
+        const char *input = json_string_value(json_array_get(left_out, i));
+        if (input) intern(names, bytes_of(input));
+    }
     return ok;
 }
 

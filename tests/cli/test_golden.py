@@ -108,6 +108,7 @@ def test_output_that_is_not_repeatable_is_left_out(tmp_path):
 
 @pytest.mark.parametrize("arguments, cause", [
     (shell('if grep -q two "$1"; then kill -SEGV $$; fi'), b"/b: the reference crashed"),
+    (shell("sh -c 'kill -SEGV $$'; exit"), b"the reference crashed"),
     (shell('if grep -q two "$1"; then no-such-tool; fi'), b"/b: the reference could not run"),
     (("-t", "50ms", "-j1", "--", "sleep", "100"), b"the reference ran out of time"),
     (("--max-len", 10, "--", "cat"), b"/b: this input is over the limit of 10 bytes"),
@@ -115,6 +116,18 @@ def test_output_that_is_not_repeatable_is_left_out(tmp_path):
 def test_a_failing_reference_records_nothing(tmp_path, arguments, cause):
     assert cause in record(tmp_path, *arguments, status=2).stderr
     assert not list(tmp_path.glob("set/*"))
+
+
+def test_a_harness_as_the_reference_keeps_its_rejections(fuzz_target, tmp_path):
+    golden = record(tmp_path, "--", fuzz_target("lists.c"), inputs={"good": b"[1]", "bad": b"["})
+    cases = json.loads((golden / "manifest.json").read_text())["cases"]
+    assert {case["name"]: case["accepted"] for case in cases} == {"good": True, "bad": False}
+
+
+def test_a_file_of_the_users_is_never_overwritten(tmp_path):
+    make_folder(tmp_path / "set", {"corpus/a": b"mine"})
+    assert b"would overwrite" in record(tmp_path, "--", "cat", status=2).stderr
+    assert (tmp_path / "set/corpus/a").read_bytes() == b"mine"
 
 
 def test_recording_again_drops_stale_cases_and_keeps_other_files(tmp_path):

@@ -57,7 +57,7 @@ void cli_print_commands(FILE *to, const char *family) {
         [SECTION_FUZZ] = "Fuzzing",
         [SECTION_GRAMMAR] = "Grammars",
         [SECTION_FINDING] = "Findings and corpora",
-        [SECTION_OTHER] = "Injection, models and conformance",
+        [SECTION_OTHER] = "Models and conformance",
     };
     fputs("Harrier, a structure-aware fuzzer.\n\nUsage: harrier COMMAND [OPTIONS]\n", to);
     for (unsigned section = 0; section < COUNT_OF(headings); section++) {

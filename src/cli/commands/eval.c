@@ -256,7 +256,8 @@ const struct cli_command eval_command = {
     .description =
         "Precision is the share of the grammar's distinct inputs that the parser accepts.\n"
         "Recall is the share of the valid inputs that the grammar has. Coverage is what\n"
-        "the grammar's inputs reach of the parser. Exits with 1 if one crashed or hung it.\n",
+        "the grammar's inputs reach of the parser. Exits with 1 if one crashed or hung it.\n"
+        "-t is 5 s unless given.\n",
     .examples = "harrier eval -g json.bnf -i tests/valid -- ./parse_json @@\n"
                 "harrier eval -g calculator.bnf --python calculator.py\n",
     .groups = {{grammar_options, offsetof(struct eval_settings, grammar)},

@@ -282,9 +282,10 @@ const struct cli_command mine_command = {
     .name = "mine",
     .summary = "Learn a grammar from a parser",
     .usage = "[-i SAMPLES] -o GRAMMAR [--time D] (--python FILE[:FUNCTION] | -- TARGET...)",
-    .description = "A parser built with harrier cc, or written in Python, is traced and needs no\n"
-                   "samples. Any other command is learned from its exit status and a few samples.\n"
-                   "Exits with 1 if the parser crashed or hung on the way.\n",
+    .description =
+        "A parser built with harrier cc, or written in Python, is traced and needs no\n"
+        "samples. Any other command is learned from its exit status and a few samples.\n"
+        "Exits with 1 if the parser crashed or hung on the way. -t is 1 s unless given.\n",
     .examples = "harrier mine -o json.bnf -- ./json_harness\n"
                 "harrier mine -o calculator.bnf --python calculator.py\n"
                 "harrier mine -i samples -o config.bnf -- ./check_config @@\n",

@@ -51,10 +51,12 @@ static void run_batch(const struct orders *orders, struct results *results) {
 
 static int serve(void) {
     const struct orders *orders = harrier_orders;
-    if (!orders->late_initialize) initialize();
+    if (orders->late_initialize)
+        harrier_initialise_worker = initialize;
+    else
+        initialize();
     harrier_prepare_runs();
     harrier_serve(HAS_HARNESS);
-    if (orders->late_initialize) initialize();
     for (;; harrier_next_run()) {
         /* Earlier orders may have left counts, if they asked for no coverage. */
         if (orders->coverage != WANT_NO_COVERAGE) harrier_clear_coverage();

@@ -79,7 +79,7 @@ struct result {
 struct results {
     volatile uint32_t serial; /* of the orders that a worker last began */
     volatile uint32_t done;   /* inputs finished, and so the slot in progress */
-    volatile int32_t worker, traced_worker;
+    volatile int32_t worker, traced_worker, initialised_worker;
     int32_t exec_errno;
     uint32_t inline_edges;
     uint32_t crash_signal, frame_count;

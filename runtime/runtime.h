@@ -21,6 +21,8 @@ extern struct results *harrier_results;
 bool harrier_attach(void);
 /* Greets the engine and becomes the fork server. Returns only in a worker that has a TASK_RUN. */
 void harrier_serve(uint32_t features);
+/* If set, each worker calls it first. */
+extern void (*harrier_initialise_worker)(void);
 /* In a worker: answers the orders in hand, and returns when there is another TASK_RUN. */
 void harrier_next_run(void);
 /* Closes the channel to the engine, in a worker that will not answer. */

@@ -15,6 +15,7 @@
 
 const struct orders *harrier_orders;
 struct results *harrier_results;
+void (*harrier_initialise_worker)(void);
 
 static volatile pid_t worker;
 static uint64_t programs_kill_action[4]; /* as the kernel has it */
@@ -86,6 +87,10 @@ static void become_worker(void) {
     if (programs_child_action.sa_handler != SIG_DFL)
         sigaction(SIGCHLD, &programs_child_action, NULL);
     while (harrier_orders->watch_signals && harrier_results->traced_worker != worker) sched_yield();
+    if (harrier_initialise_worker) {
+        harrier_initialise_worker();
+        harrier_results->initialised_worker = worker;
+    }
     work_until_run();
 }
 

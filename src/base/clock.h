@@ -24,10 +24,12 @@ static inline void clock_sleep(double seconds) {
 struct deadline {
     double at;                      /* by clock_now; 0 for no limit */
     const atomic_bool *interrupted; /* set when the user interrupts; may be NULL */
+    const atomic_bool *cancelled;   /* the same, for the work's own reasons */
 };
 
 static inline bool deadline_interrupted(struct deadline deadline) {
-    return deadline.interrupted && *deadline.interrupted;
+    return (deadline.interrupted && *deadline.interrupted) ||
+           (deadline.cancelled && *deadline.cancelled);
 }
 static inline bool deadline_due(struct deadline deadline) {
     return deadline_interrupted(deadline) || (deadline.at > 0 && clock_now() >= deadline.at);

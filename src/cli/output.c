@@ -136,7 +136,8 @@ struct deadline cli_deadline(double seconds) {
         action.sa_flags = signals[i] == SIGINT ? (int)(SA_RESTART | SA_RESETHAND) : SA_RESTART;
         sigaction(signals[i], &action, NULL);
     }
-    return (struct deadline){seconds > 0 ? clock_now() + seconds : 0, &interrupted};
+    return (struct deadline){.at = seconds > 0 ? clock_now() + seconds : 0,
+                             .interrupted = &interrupted};
 }
 
 struct figure figure_count(uint64_t count) {

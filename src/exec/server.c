@@ -66,13 +66,16 @@ static void end_worker(struct server *server, struct message *message) {
 static enum limit await_answer(struct executor *executor, struct server *server,
                                struct message *message, uint32_t *watched) {
     const struct results *results = server->results;
-    for (double started = clock_now();;) {
+    for (double ordered = clock_now(), started = ordered;;) {
         enum reception reception = server_receive(server, message);
         if (reception == SERVER_GONE) lose_server(server, message);
         /* An idle worker may have died before these orders were given. */
         bool stale = reception == RECEIVED && message->value != server->orders->serial;
         if (reception != NOTHING_YET && !stale) return WITHIN_LIMITS;
-        if (results->done != *watched) {
+        bool initialising = server->orders->late_initialize &&
+                            results->initialised_worker != results->worker &&
+                            clock_now() - ordered < START_SECONDS;
+        if (results->done != *watched || initialising) {
             *watched = results->done;
             started = clock_now();
         }
@@ -311,7 +314,8 @@ static void close_server(struct executor *executor) { server_free(executor->stat
 
 static enum server_form best_form(const struct executor *executor) {
     const struct program_traits *traits = launch_traits(executor->launch);
-    if (executor->options.afresh) return FORM_SPAWNER;
+    /* Run alone, a harness would not say what it rejects. */
+    if (executor->options.afresh && !traits->harness) return FORM_SPAWNER;
     if (traits->runtime) return FORM_RUNTIME;
     return traits->dynamic ? FORM_PRELOAD : FORM_SPAWNER;
 }

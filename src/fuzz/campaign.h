@@ -41,5 +41,7 @@ bool campaign_open_rivalry(struct campaign *campaign, struct rivalry **rivalry, 
 
 /* For executors: due when the campaign is to end, for whatever reason. */
 static inline struct deadline campaign_deadline(const struct campaign *campaign) {
-    return (struct deadline){campaign->options.deadline.at, &campaign->stopping};
+    struct deadline deadline = campaign->options.deadline;
+    deadline.cancelled = &campaign->stopping;
+    return deadline;
 }

@@ -31,10 +31,15 @@ static void shorten_time_limit(struct worker *worker) {
     if (patience < worker->target->timeout) worker->target->timeout = patience;
 }
 
+static bool has_enough_findings(const struct campaign *campaign) {
+    return campaign->options.findings && campaign->new_findings >= campaign->options.findings;
+}
+
 static void announce(struct campaign *campaign, const struct finding_summary *summary) {
     const struct fuzz_options *options = &campaign->options;
     if (options->on_finding) options->on_finding(options->context, summary);
-    if (++campaign->new_findings == options->findings) campaign->stopping = true;
+    campaign->new_findings++;
+    if (has_enough_findings(campaign)) campaign->stopping = true;
 }
 
 bool failures_check_rival(struct worker *worker, struct bytes input) {
@@ -121,7 +126,7 @@ bool failures_examine(struct worker *worker, size_t count, double seconds) {
     size_t recorded = 0;
     for (size_t i = 0; i < count; i++) {
         const struct outcome *outcome = &worker->outcomes[i];
-        if (outcome->ending == RUN_SKIPPED) return true;
+        if (outcome->ending == RUN_SKIPPED || has_enough_findings(worker->campaign)) return true;
         if (outcome_is_verdict(outcome) && !outcome->exited) {
             if (outcome->unbalanced && !sample_leak(worker, i)) return false;
             continue;

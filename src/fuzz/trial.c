@@ -82,6 +82,8 @@ bool trial_run(struct worker *worker, struct trial trial) {
     }
     size_t count = claim_runs(worker->campaign, batch->count, trial.as_they_are);
     struct exec_request request = {.coverage = COVERAGE_NEW};
+    /* A seed gets its full time even when hangs are being cut short. */
+    if (trial.as_they_are) worker->target->timeout = worker->campaign->options.target->timeout;
     double started = clock_now();
     if (!exec_run(worker->executor, worker->inputs, count, request, worker->outcomes, worker->err))
         return false;

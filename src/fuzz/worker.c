@@ -279,12 +279,14 @@ bool worker_work(struct campaign *campaign, unsigned number, harrier_error *err)
     worker->campaign = campaign;
     worker->number = number;
     worker->err = err;
-    bool ok = campaign->stopping;
+    bool ok;
     if (open_executor(worker)) {
         worker->batch.capacity = SHORT_BATCH;
         open_twin(worker);
         prepare_mutator(worker);
         ok = fuzz(worker);
+    } else {
+        ok = deadline_interrupted(campaign_deadline(campaign));
     }
     exec_close(worker->executor);
     exec_close(worker->twin);

@@ -1,6 +1,7 @@
 /* A harness that needs the thread which its initialisation starts. */
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "harness.h"
 
@@ -14,6 +15,7 @@ static void *answer(void *unused) {
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc, (void)argv;
     pthread_t thread;
+    usleep(600000); /* longer than the test gives an input */
     sem_init(&asked, 0, 0);
     sem_init(&answered, 0, 0);
     return pthread_create(&thread, NULL, answer, NULL);

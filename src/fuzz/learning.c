@@ -8,6 +8,8 @@ enum {
     /* The first attempt comes after this many runs, and may take the second number. */
     FIRST_ATTEMPT_AT = 4000,
     FIRST_BUDGET = 40000,
+    /* With its traces and their analysis, it takes as long as this many plain runs. */
+    FIRST_COST = 500000,
     /* A later one comes when the runs have grown this many times, and takes a part of them. */
     GROWTH_BETWEEN_ATTEMPTS = 8,
     RUNS_PER_LEARNING_RUN = 8,
@@ -19,7 +21,9 @@ enum {
 };
 
 /* A traced run takes far longer than a plain one, so an attempt has a limit in time as well. */
-static const double SHARE_OF_TIME_LEFT = 0.25;
+static const double SHARE_OF_TIME_LEFT = 0.2;
+/* Parsing and mutating by a grammar that is mostly wrong costs more than it finds. */
+static const double USEFUL_PRECISION = 0.7;
 
 static char *grammar_path(const struct campaign *campaign) {
     return path_join(campaign->options.out, "grammar.bnf");
@@ -102,13 +106,17 @@ static struct budget next_budget(const struct worker *worker) {
 
 static bool adopt(struct worker *worker, struct mined *mined, struct interner *examples) {
     struct campaign *campaign = worker->campaign;
+    bool useful = share_of(mined->precision.accepted, mined->precision.judged) >= USEFUL_PRECISION;
     char *path = grammar_path(campaign);
-    bool ok = file_write(path, buf_bytes(&mined->text), worker->err);
+    bool ok = (!useful && campaign->learning.newest) ||
+              file_write(path, buf_bytes(&mined->text), worker->err);
     free(path);
-    publish(&campaign->learning, mined->grammar, mined->words);
     *examples = mined->inputs;
+    mined->inputs = (struct interner){0};
+    if (!useful) return ok;
+    publish(&campaign->learning, mined->grammar, mined->words);
     mined->grammar = NULL;
-    mined->words = mined->inputs = (struct interner){0};
+    mined->words = (struct interner){0};
     return ok;
 }
 
@@ -172,7 +180,7 @@ bool learning_step(struct worker *worker, struct interner *examples) {
         learning->attempted = true;
         learning->samples_known = known;
         learning->next_at =
-            GROWTH_BETWEEN_ATTEMPTS * (worker->runs + discounted(worker, FIRST_BUDGET));
+            GROWTH_BETWEEN_ATTEMPTS * (worker->runs + discounted(worker, FIRST_COST));
         ok = attempt(worker, &samples, examples);
     }
     vec_free(&samples);

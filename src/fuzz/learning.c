@@ -1,5 +1,7 @@
 #include "fuzz/learning.h"
 
+#include <malloc.h>
+
 #include "base/file.h"
 #include "fuzz/worker.h"
 #include "grammar/words.h"
@@ -13,7 +15,7 @@ enum {
     /* A later one comes when the runs have grown this many times, and takes a part of them. */
     GROWTH_BETWEEN_ATTEMPTS = 8,
     RUNS_PER_LEARNING_RUN = 8,
-    LARGEST_BUDGET = 1 << 20,
+    LARGEST_BUDGET = 1 << 18, /* The miner's memory grows with its runs. */
     /* Where each run takes a fork, all these counts are so many times smaller. */
     FORKING_DISCOUNT = 8,
     MOST_SAMPLES = 400,
@@ -144,6 +146,7 @@ static bool attempt(struct worker *worker, const bytes_vec *samples, struct inte
     if (ok && mined.grammar && !spoiled) ok = adopt(worker, &mined, examples);
     mined_free(&mined);
     subject_close(subject);
+    malloc_trim(0); /* or its peak would stay for the rest of the campaign */
     return ok;
 }
 

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NODES = 512, MOST_DEPTH = 32, MOST_STEPS = 1000, MOST_LOOPS = 3, MOST_TERMS = 6 };
+enum { MOST_NODES = 8192, MOST_DEPTH = 2000, MOST_STEPS = 1000, MOST_LOOPS = 3, MOST_TERMS = 6 };
 
 enum kind { NUMBER, VARIABLE, SUM, ADD, SUBTRACT, DIVIDE, LET, PRINT, FORGET, IF, REPEAT };
 

@@ -108,7 +108,7 @@ static struct budget next_budget(const struct worker *worker) {
 
 static bool adopt(struct worker *worker, struct mined *mined, struct interner *examples) {
     struct campaign *campaign = worker->campaign;
-    bool useful = share_of(mined->precision.accepted, mined->precision.judged) >= USEFUL_PRECISION;
+    bool useful = share_not_rejected(mined->precision) >= USEFUL_PRECISION;
     char *path = grammar_path(campaign);
     bool ok = (!useful && campaign->learning.newest) ||
               file_write(path, buf_bytes(&mined->text), worker->err);

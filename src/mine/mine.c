@@ -229,7 +229,7 @@ static double try_grammar(struct mining *mining, const harrier_grammar *grammar,
         evaluate_precision(mining->subject, drawn.strings.items, drawn.strings.count);
     add_accepted(mining->subject, drawn.strings.items, drawn.strings.count, valid);
     interner_free(&drawn);
-    return share_of(precision.accepted, precision.judged);
+    return share_not_rejected(precision);
 }
 
 static double recall_on(const harrier_grammar *grammar, const struct interner *valid) {

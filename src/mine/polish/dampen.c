@@ -204,8 +204,7 @@ static harrier_grammar *run_round(struct subject *subject, const harrier_grammar
 }
 
 static double precision_of(struct subject *subject, const harrier_grammar *grammar, uint64_t seed) {
-    struct precision precision = evaluate_grammar(subject, grammar, JUDGED, seed);
-    return share_of(precision.accepted + precision.failed, precision.judged);
+    return share_not_rejected(evaluate_grammar(subject, grammar, JUDGED, seed));
 }
 
 /* NULL if the rule is no repetition. */

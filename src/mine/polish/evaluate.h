@@ -43,6 +43,12 @@ static inline double share_of(size_t part, size_t whole) {
     return whole ? (double)part / (double)whole : 0;
 }
 
+/* For choosing among grammars. A crash is the parser's fault, and a grammar that reaches one is no
+ * worse for it. */
+static inline double share_not_rejected(struct precision precision) {
+    return share_of(precision.accepted + precision.failed, precision.judged);
+}
+
 /* False, saying what to add, if the subject accepts nonsense and broken forms of `valid` alike.
  * Then neither a figure nor a learned grammar would mean anything. */
 bool evaluate_can_reject(struct subject *subject, const struct bytes *valid, size_t count,

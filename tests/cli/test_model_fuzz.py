@@ -197,14 +197,18 @@ def test_servers_that_cannot_be_used(tmp_path, orders, listener):
 def test_a_foreign_server_that_goes_away(tmp_path, orders):
     port = free_port()
     command = [HARRIER, "model", "fuzz", orders_model(tmp_path, "c"), "-o", tmp_path / "out",
-               "--udp", str(port)]
+               "--udp", str(port), "--replay", tmp_path / "traces"]
+    # A server that dies of the very first trace cannot be told from one that never listened.
+    (tmp_path / "traces").write_text("".join(
+        json.dumps({"steps": [{"order": ord(order)} for order in orders_sent]}) + "\n"
+        for orders_sent in ["1111"] * 3 + ["a11c"] * 20_000))
     with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as fuzzer:
         assert b"trying for" in fuzzer.stderr.readline()
         run(orders, "udp", port, status=-signal.SIGSEGV)
         assert b"nothing listens" in fuzzer.stderr.read()
     assert fuzzer.returncode == 3
     _, finding, traces = only_finding(tmp_path / "out")
-    assert finding["kind"] == "server-gone" and spelt(traces)[0].endswith("c")
+    assert finding["kind"] == "server-gone" and "a11c" in spelt(traces)
 
 
 def test_time_ends_the_wait_for_a_foreign_server(tmp_path):

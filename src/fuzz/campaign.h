@@ -39,6 +39,10 @@ static inline const harrier_grammar *campaign_grammar(const struct campaign *cam
 /* Sets `rivalry` to NULL if there is no second implementation. */
 bool campaign_open_rivalry(struct campaign *campaign, struct rivalry **rivalry, harrier_error *err);
 
+/* Counts runs before they are made, so that jobs together never pass the limit. Returns how many
+ * may be. */
+size_t campaign_claim_runs(struct campaign *campaign, size_t wanted, bool regardless);
+
 /* For executors: due when the campaign is to end, for whatever reason. */
 static inline struct deadline campaign_deadline(const struct campaign *campaign) {
     struct deadline deadline = campaign->options.deadline;

@@ -95,15 +95,18 @@ static uint64_t discounted(const struct worker *worker, uint64_t runs) {
 }
 
 static struct budget next_budget(const struct worker *worker) {
-    const struct campaign *campaign = worker->campaign;
+    struct campaign *campaign = worker->campaign;
     uint64_t runs = max_size(discounted(worker, FIRST_BUDGET),
                              min_size(worker->runs / RUNS_PER_LEARNING_RUN, LARGEST_BUDGET));
     uint64_t limit = campaign->options.runs, used = campaign->runs;
-    if (limit) runs = min_size(runs, limit > used ? (limit - used) / 2 : 0);
+    /* Claimed in advance, or other jobs would use the same runs meanwhile. */
+    if (limit)
+        runs = campaign_claim_runs(campaign, min_size(runs, limit > used ? (limit - used) / 2 : 0),
+                                   false);
     struct deadline deadline = campaign_deadline(campaign);
     if (deadline.at > 0)
         deadline = deadline_within(deadline, (deadline.at - clock_now()) * SHARE_OF_TIME_LEFT);
-    return (struct budget){deadline, runs + 1};
+    return (struct budget){deadline, runs};
 }
 
 static bool adopt(struct worker *worker, struct mined *mined, struct interner *examples) {
@@ -129,6 +132,8 @@ static bool attempt(struct worker *worker, const bytes_vec *samples, struct inte
         .budget = next_budget(worker), .on_failure = report_failure, .context = worker};
     struct target target = *worker->target;
     if (learning->newest) target.notices = (struct notices){0}; /* They have been given. */
+    if (!options.budget.runs) return true;
+    uint64_t claimed = campaign->options.runs ? options.budget.runs : 0;
     /* Opened for each attempt, since the verdicts that it remembers would only grow. */
     struct subject *subject = subject_open(&target, options, worker->err);
     if (!subject) return campaign->stopping;
@@ -139,7 +144,7 @@ static bool attempt(struct worker *worker, const bytes_vec *samples, struct inte
     learning->under_way = true;
     bool ok = mine(subject, &request, &mined, worker->err);
     learning->under_way = false;
-    campaign->runs += subject_counts(subject).runs;
+    campaign->runs += subject_counts(subject).runs - claimed;
     campaign->accepted += subject_counts(subject).accepted;
     /* The end of the campaign may have left little of a grammar; an earlier one is better. */
     bool spoiled = learning->newest && deadline_due(campaign_deadline(campaign));

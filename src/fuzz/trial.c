@@ -22,8 +22,7 @@ static void list_inputs(struct worker *worker) {
         worker->inputs[i] = batch_input(&worker->batch, i);
 }
 
-/* Counts the runs before they are made, so that jobs together never pass the limit. */
-static size_t claim_runs(struct campaign *campaign, size_t wanted, bool regardless) {
+size_t campaign_claim_runs(struct campaign *campaign, size_t wanted, bool regardless) {
     uint64_t limit = campaign->options.runs, before = atomic_fetch_add(&campaign->runs, wanted);
     if (!limit || regardless || before + wanted <= limit) return wanted;
     size_t allowed = before < limit ? limit - before : 0;
@@ -80,7 +79,7 @@ bool trial_run(struct worker *worker, struct trial trial) {
         if (!fix_up(worker)) return false;
         list_inputs(worker);
     }
-    size_t count = claim_runs(worker->campaign, batch->count, trial.as_they_are);
+    size_t count = campaign_claim_runs(worker->campaign, batch->count, trial.as_they_are);
     struct exec_request request = {.coverage = COVERAGE_NEW};
     /* A seed gets its full time even when hangs are being cut short. */
     if (trial.as_they_are) worker->target->timeout = worker->campaign->options.target->timeout;

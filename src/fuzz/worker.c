@@ -179,7 +179,7 @@ static bool run_first_inputs(struct worker *worker) {
         }
     }
     if (worker->number == 0) batch_add(&worker->batch, bytes_of(""), NO_LINEAGE);
-    return run_and_keep(worker, (struct trial){.as_they_are = true});
+    return run_and_keep(worker, (struct trial){0});
 }
 
 static bool learn(struct worker *worker) {

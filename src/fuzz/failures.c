@@ -104,7 +104,7 @@ bool failures_check_leak(struct worker *worker, struct bytes input) {
     struct executor **checker = &worker->failures.leak_checker;
     struct exec_options options = {.isolate = true, .deadline = campaign_deadline(campaign)};
     if (!*checker && !(*checker = exec_open(&campaign->confirming, options, worker->err)))
-        return campaign->stopping;
+        return deadline_interrupted(campaign_deadline(campaign));
     struct outcome outcome;
     if (!exec_run(*checker, &input, 1, (struct exec_request){0}, &outcome, worker->err))
         return false;

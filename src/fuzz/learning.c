@@ -136,19 +136,22 @@ static bool attempt(struct worker *worker, const bytes_vec *samples, struct inte
     uint64_t claimed = campaign->options.runs ? options.budget.runs : 0;
     /* Opened for each attempt, since the verdicts that it remembers would only grow. */
     struct subject *subject = subject_open(&target, options, worker->err);
-    if (!subject) return campaign->stopping;
+    if (!subject) return deadline_interrupted(campaign_deadline(campaign));
     struct mine_request request = {.samples = samples->items,
                                    .sample_count = samples->count,
                                    .seed = rng_next(&worker->mutator.rng)};
     struct mined mined = {0};
     learning->under_way = true;
-    bool ok = mine(subject, &request, &mined, worker->err);
+    bool learned = mine(subject, &request, &mined, worker->err);
+    /* That there was nothing to learn from is no reason to stop fuzzing. */
+    bool ok =
+        learned || (worker->err->fault == HARRIER_BAD_INPUT && subject_check(subject, worker->err));
     learning->under_way = false;
     campaign->runs += subject_counts(subject).runs - claimed;
     campaign->accepted += subject_counts(subject).accepted;
     /* The end of the campaign may have left little of a grammar; an earlier one is better. */
     bool spoiled = learning->newest && deadline_due(campaign_deadline(campaign));
-    if (ok && mined.grammar && !spoiled) ok = adopt(worker, &mined, examples);
+    if (learned && mined.grammar && !spoiled) ok = adopt(worker, &mined, examples);
     mined_free(&mined);
     subject_close(subject);
     malloc_trim(0); /* or its peak would stay for the rest of the campaign */

@@ -235,7 +235,7 @@ static void open_twin(struct worker *worker) {
     harrier_error err;
     struct exec_options options = {.twin = true, .deadline = campaign_deadline(campaign)};
     worker->twin = exec_open(&worker->twin_target, options, &err);
-    if (!worker->twin && worker->number == 0 && !campaign->stopping)
+    if (!worker->twin && worker->number == 0 && !deadline_interrupted(campaign_deadline(campaign)))
         notice(campaign->options.notices, "going on without the operands of comparisons: %s",
                err.message);
 }

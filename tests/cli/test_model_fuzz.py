@@ -198,7 +198,6 @@ def test_a_foreign_server_that_goes_away(tmp_path, orders):
     port = free_port()
     command = [HARRIER, "model", "fuzz", orders_model(tmp_path, "c"), "-o", tmp_path / "out",
                "--udp", str(port), "--replay", tmp_path / "traces"]
-    # A server that dies of the very first trace cannot be told from one that never listened.
     (tmp_path / "traces").write_text("".join(
         json.dumps({"steps": [{"order": ord(order)} for order in orders_sent]}) + "\n"
         for orders_sent in ["1111"] * 3 + ["a11c"] * 20_000))
@@ -209,6 +208,19 @@ def test_a_foreign_server_that_goes_away(tmp_path, orders):
     assert fuzzer.returncode == 3
     _, finding, traces = only_finding(tmp_path / "out")
     assert finding["kind"] == "server-gone" and "a11c" in spelt(traces)
+
+
+def test_a_foreign_server_that_dies_of_the_first_trace(tmp_path, listener):
+    (tmp_path / "traces").write_text(json.dumps({"steps": [{"order": 97}] * 5000}) + "\n")
+    command = [HARRIER, "model", "fuzz", orders_model(tmp_path, "c"), "-o", tmp_path / "out",
+               "--udp", str(listener.getsockname()[1]), "--replay", tmp_path / "traces"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as fuzzer:
+        assert listener.recv(1) == b"a"
+        listener.close()
+        assert b"trying for" in fuzzer.stderr.readline()
+        fuzzer.send_signal(signal.SIGINT)
+    _, finding, [steps] = only_finding(tmp_path / "out")
+    assert finding["kind"] == "server-gone" and len(steps) == 5000
 
 
 def test_time_ends_the_wait_for_a_foreign_server(tmp_path):

@@ -20,7 +20,7 @@ struct network_relay {
     struct evidence seen, replayed;
     struct table known; /* the identities of the bugs met in this run */
     struct buf message;
-    bool reached; /* the server has taken a trace since it was last missed or started */
+    bool reached; /* the server has taken a message since it was last missed or started */
 };
 
 /* After a message: false if the server went wrong. */
@@ -54,6 +54,7 @@ static bool converse(struct relay *relay, const struct model_trace *trace, bool 
         await_server(relay, &peer);
     }
     *refused = peer.state == PEER_REFUSED;
+    if (!network->service) network->reached |= peer.heard;
     peer_close(&peer, network->service);
     return true;
 }

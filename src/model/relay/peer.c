@@ -140,6 +140,8 @@ bool peer_receive(struct peer *peer, double seconds) {
         if (peer->follows) follow(peer, &sender);
         replied = true;
     }
+    /* On loopback a refusal comes at once, so there silence is proof too. */
+    peer->heard |= replied || (peer->endpoint.loopback && peer->state == PEER_OPEN);
     return replied;
 }
 

@@ -30,6 +30,7 @@ struct peer {
     enum peer_state state;
     int fd;
     bool follows, moved; /* to the port from which a UDP reply came */
+    bool heard;          /* the server has certainly taken a message */
 };
 
 /* No call blocks for longer than `timeout`. With `follow`, later messages go to the port that last

@@ -2,6 +2,7 @@
 
 One broker serves all the tests, and the last one ends it."""
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -182,6 +183,31 @@ def test_the_relay_class_holds_the_flow_while_it_is_behind(broker, start):
     first, second = relay.steps[:2]
     assert (first.index, second.index) == (0, 1)
     assert second.values["on"] is True and second.values["r"] == Fraction(2, 3)
+
+
+def test_a_lost_connection_is_made_again(broker, start):
+    def carry_until(done):
+        """Stands between the generator and the broker for one connection, and then cuts it."""
+        with door.accept()[0] as near, socket.create_connection(("127.0.0.1", broker.port)) as far:
+            other, carried = {near: far, far: near}, b""
+            while not done(carried):
+                for end in select.select(list(other), [], [], PATIENCE)[0]:
+                    data = end.recv(65536)
+                    assert data, "it hung up"
+                    other[end].sendall(data)
+                    carried += data
+
+    with socket.create_server(("127.0.0.1", 0)) as door:
+        door.settimeout(PATIENCE)
+        generator = start("-amqp", f"127.0.0.1:{door.getsockname()[1]}", "-throttle")
+        carry_until(lambda carried: SOLUTION.encode() in carried)
+        consumer = Consumer(broker)
+        carry_until(lambda carried: carried.count(b"_MSG_TYPE") > 4)
+    assert b"reconnecting" in generator.stderr.readline()
+    again = consumer.read_until(lambda got: SPEC in keys(got)[:-1])
+    _, first_step = again[keys(again).index(SPEC) + 1]
+    sequence, step = first_step.split(" ")[:2]
+    assert int(sequence) > 0 and step == "0"
 
 
 def test_a_wrong_password_is_not_retried_or_shown(broker, model):

@@ -20,6 +20,9 @@ void text_add_quoted(struct buf *out, struct bytes text, size_t limit);
 /* One word of a POSIX shell's command, quoted if need be. */
 void text_add_shell_word(struct buf *out, const char *word);
 
+/* The ending of an English noun for that many. */
+static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
 /* Adds `text` with `with` in place of each `mark`. Returns whether there was any. */
 bool text_add_replacing(struct buf *out, const char *text, const char *mark, const char *with);
 

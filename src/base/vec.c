@@ -7,7 +7,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     return mem_resize(items, *capacity, item_size);
 }
 
-static int compare_strings(const void *a, const void *b) {
+int compare_strings(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 

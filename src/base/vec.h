@@ -42,5 +42,7 @@ NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t i
     for (__typeof__(*(v)->items) *(item) = (v)->items; (item) && (item) < (v)->items + (v)->count; \
          (item)++)
 
+/* For vec_sort, on an array of strings. */
+int compare_strings(const void *a, const void *b);
 void strings_sort(string_vec *strings);
 void strings_free(string_vec *strings);

@@ -24,8 +24,7 @@ static void add_title(struct buf *out, const struct finding_summary *summary) {
 }
 
 void cli_add_finding_line(struct buf *out, const struct finding_summary *summary) {
-    static const char *const levels[] = {"high", "medium", "low"};
-    buf_printf(out, "%-8s", levels[severity_rank(summary->severity)]);
+    buf_printf(out, "%-8s", severity_level(severity_rank(summary->severity)));
     add_title(out, summary);
 }
 
@@ -52,8 +51,8 @@ static void print_finding(const struct finding_summary *summary, const json_t *r
     buf_add_text(&text, "input ");
     text_add_quoted(&text, summary->minimised, SHOWN_INPUT_BYTES);
     buf_printf(&text, " (%s byte%s)\n%s%s hit%s", figure_count(summary->minimised.size).text,
-               summary->minimised.size == 1 ? "" : "s", indent, figure_count(summary->hits).text,
-               summary->hits == 1 ? "" : "s");
+               plural(summary->minimised.size), indent, figure_count(summary->hits).text,
+               plural(summary->hits));
     if (record_count(record, "attempts")) {
         buf_add_text(&text, "; reproduces: ");
         record_add_reproduction(record, &text);
@@ -78,7 +77,7 @@ void cli_print_findings(struct finding_store *store) {
         gone += !summary.reproduces;
     }
     if (gone)
-        cli_print("\n  %zu earlier finding%s no longer reproduce%s.\n", gone, gone == 1 ? "" : "s",
+        cli_print("\n  %zu earlier finding%s no longer reproduce%s.\n", gone, plural(gone),
                   gone == 1 ? "s" : "");
     json_decref(records);
 }

@@ -17,14 +17,12 @@ static enum shrink_answer ask_within_budget(void *context, struct bytes candidat
 }
 
 static void set_command(struct finding *finding, const char *pattern) {
-    struct buf command = {0};
+    struct buf command = {0}, quoted = {0};
     char *folder = path_absolute(finding->summary.folder);
-    for (const char *mark; (mark = strstr(pattern, "@@")); pattern = mark + strlen("@@")) {
-        buf_add(&command, bytes_at(pattern, (size_t)(mark - pattern)));
-        text_add_shell_word(&command, folder);
-    }
-    buf_add_text(&command, pattern);
+    text_add_shell_word(&quoted, folder);
+    text_add_replacing(&command, pattern, "@@", buf_text(&quoted));
     record_set_text(finding->record, "command", buf_text(&command));
+    buf_free(&quoted);
     buf_free(&command);
     free(folder);
 }

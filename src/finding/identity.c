@@ -84,10 +84,6 @@ static void blame_frames(const frame_vec *frames, struct identity *identity) {
     }
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static size_t occurrences(const frame_vec *frames, size_t end, const char *name) {
     size_t count = 0;
     for (size_t i = 0; i < end; i++) count += strcmp(frames->items[i].function, name) == 0;
@@ -108,7 +104,7 @@ static void blame_recursion(const frame_vec *frames, struct identity *identity) 
     vec_each (name, &identity->context)
         if (occurrences(frames, end, *name) >= max_size(RECURSION_COUNT - 1, most / 16))
             vec_push(&identity->functions, *name);
-    vec_sort(&identity->functions, compare_names);
+    vec_sort(&identity->functions, compare_strings);
 }
 
 /* Which side of a race is reported first is chance. */

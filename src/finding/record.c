@@ -51,7 +51,7 @@ void record_add_reproduction(const json_t *record, struct buf *out) {
         buf_add_text(out, "not tried");
     else
         buf_printf(out, "%" PRIu64 " of %" PRIu64 " run%s%s", reproduced, attempts,
-                   attempts == 1 ? "" : "s", reproduced < attempts ? " (flaky)" : "");
+                   plural(attempts), reproduced < attempts ? " (flaky)" : "");
 }
 
 const char *record_frame_remark(const json_t *frame) {

@@ -62,3 +62,8 @@ struct severity severity_of(const struct evidence *evidence) {
 int severity_rank(const char *level) {
     return strcmp(level, "high") == 0 ? 0 : strcmp(level, "medium") == 0 ? 1 : 2;
 }
+
+const char *severity_level(int rank) {
+    static const char *const levels[SEVERITY_RANKS] = {"high", "medium", "low"};
+    return levels[rank];
+}

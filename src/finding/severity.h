@@ -12,3 +12,5 @@ struct severity severity_of(const struct evidence *evidence);
 
 /* 0 for "high", and so on down. */
 int severity_rank(const char *level);
+enum { SEVERITY_RANKS = 3 };
+const char *severity_level(int rank);

@@ -58,7 +58,6 @@ static void add_setting(const char *name, size_t name_length, const char *value,
 
 static void add_settings(const struct target *target, const struct program_traits *traits,
                          struct buf *out) {
-
     if (target->preload && traits->asan)
         buf_add_text(out, "ASAN_OPTIONS=verify_asan_link_order=0 ");
     if (target->preload) add_setting("LD_PRELOAD", strlen("LD_PRELOAD"), target->preload, out);
@@ -73,11 +72,8 @@ static bool add_arguments(char *const *words, const char *path, struct buf *out)
     bool placed = false;
     struct buf word = {0};
     for (; *words; words++) {
-        const char *rest = *words;
         word.size = 0;
-        for (const char *mark; (mark = strstr(rest, "@@")); rest = mark + 2, placed = true)
-            buf_printf(&word, "%.*s%s", (int)(mark - rest), rest, path);
-        buf_add_text(&word, rest);
+        placed |= text_add_replacing(&word, *words, "@@", path);
         buf_add_byte(out, ' ');
         text_add_shell_word(out, buf_text(&word));
     }

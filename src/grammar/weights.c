@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "grammar/analysis.h"
 #include "grammar/bnf_scan.h"
 #include "grammar/json_tree.h"
@@ -97,7 +98,7 @@ static bool weigh(struct reader *in, const char *name, const char *number, size_
     }
     if (in->numbers.count != count)
         return fail_at(in->err, &in->source, offset, "expected %zu weight%s for '%s', not %zu",
-                       count, count == 1 ? "" : "s", rule->name, in->numbers.count);
+                       count, plural(count), rule->name, in->numbers.count);
     for (size_t i = 0; i < count; i++) in->weights[rule->first + first + i] *= in->numbers.items[i];
     return true;
 }

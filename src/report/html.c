@@ -9,13 +9,10 @@
 
 enum { PREVIEW_BYTES = 24 };
 
-static const char *const LEVELS[] = {"high", "medium", "low"};
-
-static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
-
 static const char *level_of(const json_t *record) {
-    return record_reproduces(record) ? LEVELS[severity_rank(record_text(record, "severity"))]
-                                     : "gone";
+    return record_reproduces(record)
+               ? severity_level(severity_rank(record_text(record, "severity")))
+               : "gone";
 }
 
 static void add_level(const json_t *record, struct buf *out) {
@@ -65,12 +62,13 @@ static void add_tiles(const struct report *report, struct buf *out) {
 static void add_header(const struct report *report, const char *headline, struct buf *out) {
     markup_printf(out, "<header>\n<p class=\"brand\">Harrier %s</p>\n<h1>%s</h1>\n<p>",
                   report_command_name(report), headline);
-    for (size_t level = 0; level < COUNT_OF(LEVELS); level++) {
+    for (int rank = 0; rank < SEVERITY_RANKS; rank++) {
+        const char *level = severity_level(rank);
         size_t count = 0;
-        vec_each (finding, &report->findings) count += level_of(finding->record) == LEVELS[level];
+        vec_each (finding, &report->findings)
+            count += strcmp(level_of(finding->record), level) == 0;
         if (count)
-            markup_printf(out, "<span class=\"level %s\">%'lu %s</span> ", LEVELS[level], count,
-                          LEVELS[level]);
+            markup_printf(out, "<span class=\"level %s\">%'lu %s</span> ", level, count, level);
     }
     size_t gone = report->findings.count - report->reproducing;
     if (gone)

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/ordered.h"
+#include "base/text.h"
 #include "cli/grammar_options.h"
 #include "cli/output.h"
 #include "grammar/weights.h"
@@ -120,7 +121,7 @@ static void summarise(const struct gen_run *run) {
     const struct gen_settings *settings = run->settings;
     if (settings->folder)
         cli_say("wrote %s input%s to %s (--seed %" PRIu64 ")", figure_count(run->emitted).text,
-                run->emitted == 1 ? "" : "s", settings->folder, settings->seed);
+                plural(run->emitted), settings->folder, settings->seed);
     if (!settings->json) return;
     json_object_set_new(run->result, "seed", json_decimal(settings->seed));
     json_object_set_new(run->result, "count", json_integer((json_int_t)run->emitted));

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/model_options.h"
 #include "cli/output.h"
 
@@ -33,7 +34,7 @@ static int run(struct cli_call *call) {
         cli_print_json(describe(model));
     else
         cli_print("%s: node %s has %zu input%s and %zu goal%s\n", model->source.name, model->main,
-                  inputs, inputs == 1 ? "" : "s", goals, goals == 1 ? "" : "s");
+                  inputs, plural(inputs), goals, plural(goals));
     model_free(model);
     return EXIT_YES;
 }

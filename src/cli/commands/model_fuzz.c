@@ -78,7 +78,7 @@ static char *status_line(const struct session *session) {
                    region_pool_goals(session->regions)->count, session->options.model->goals.count,
                    figure_count(region_pool_totals(session->regions).regions).text);
     if (totals.edges) buf_printf(&line, ", %s edges", figure_count(totals.edges_covered).text);
-    buf_printf(&line, ", %zu finding%s\n", findings, findings == 1 ? "" : "s");
+    buf_printf(&line, ", %zu finding%s\n", findings, plural(findings));
     return buf_text(&line);
 }
 

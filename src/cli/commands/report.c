@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "finding/run_record.h"
@@ -48,7 +49,7 @@ static bool write_forms(const struct report *report, const struct settings *sett
         json_object_set_new(result, forms[i].name, json_text(forms[i].path));
         if (ok && !settings->json)
             cli_say("wrote %s with %zu finding%s", forms[i].path, report->reproducing,
-                    report->reproducing == 1 ? "" : "s");
+                    plural(report->reproducing));
     }
     if (ok && settings->json) cli_print_json(json_incref(result));
     json_decref(result);

@@ -217,11 +217,11 @@ static void print_summary(const struct session *session) {
     size_t found = json_array_size(findings);
     json_decref(findings);
     struct buf line = {0};
-    buf_printf(&line, "%s input%s", figure_count(totals->done).text, totals->done == 1 ? "" : "s");
+    buf_printf(&line, "%s input%s", figure_count(totals->done).text, plural(totals->done));
     if (earlier) buf_printf(&line, " (%s done earlier)", figure_count(earlier).text);
     buf_printf(&line, " in %s: ", figure_duration(clock_now() - session->started).text);
     add_counts(totals, &line);
-    cli_print("%s. %zu finding%s.\n", buf_text(&line), found, found == 1 ? "" : "s");
+    cli_print("%s. %zu finding%s.\n", buf_text(&line), found, plural(found));
     buf_free(&line);
     cli_print_findings(session->store);
     char *page = path_join(session->settings->out, "report.html");

@@ -1,3 +1,4 @@
+#include "base/text.h"
 /* The types of expressions and statements. Each rule returns the type, or NULL after an error. */
 #include "model/lustre/types.h"
 
@@ -57,7 +58,7 @@ static bool require_list(struct program *program, const struct expression *call,
     if (!given) return false;
     if (width(given) != width(wanted))
         return fail_in(program, call->offset, "'%s' needs %zu %s%s, but has %zu here", call->name,
-                       width(wanted), what, width(wanted) == 1 ? "" : "s", width(given));
+                       width(wanted), what, plural(width(wanted)), width(given));
     if (count != width(wanted) || count == 1)
         return require_type(program, wanted, given,
                             count ? operand(program, call, first)->offset : call->offset);

@@ -121,11 +121,10 @@ static void follow(struct peer *peer, struct sockaddr_storage *sender) {
     peer->moved = true;
 }
 
-bool peer_receive(struct peer *peer, double seconds) {
+void peer_receive(struct peer *peer, double seconds) {
     if (seconds > 0 && peer->state == PEER_OPEN)
         poll(&(struct pollfd){peer->fd, .events = POLLIN}, 1,
              (int)ceil(fmin(seconds * 1000, INT32_MAX)));
-    bool replied = false;
     for (size_t reads = 0; reads < MOST_READS && peer->state == PEER_OPEN; reads++) {
         struct sockaddr_storage sender = {0};
         socklen_t size = sizeof sender;
@@ -138,11 +137,10 @@ bool peer_receive(struct peer *peer, double seconds) {
             break;
         }
         if (peer->follows) follow(peer, &sender);
-        replied = true;
+        peer->heard = true;
     }
     /* On loopback a refusal comes at once, so there silence is proof too. */
-    peer->heard |= replied || (peer->endpoint.loopback && peer->state == PEER_OPEN);
-    return replied;
+    peer->heard |= peer->endpoint.loopback && peer->state == PEER_OPEN;
 }
 
 void peer_finish(struct peer *peer) { shutdown(peer->fd, SHUT_WR); }

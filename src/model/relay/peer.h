@@ -38,8 +38,8 @@ struct peer {
 bool peer_open(struct peer *peer, const struct endpoint *endpoint, bool follow, double timeout,
                harrier_error *err);
 void peer_send(struct peer *peer, struct bytes message);
-/* Waits this long for a reply, then drops all that has come. True if anything had. */
-bool peer_receive(struct peer *peer, double seconds);
+/* Waits this long for a reply, then drops all that has come. */
+void peer_receive(struct peer *peer, double seconds);
 /* Tells a TCP server that no more is coming. */
 void peer_finish(struct peer *peer);
 /* With `abruptly`, TCP's ports are free again at once, and anything unread is lost. */

@@ -217,7 +217,7 @@ def test_a_foreign_server_that_dies_of_the_first_trace(tmp_path, listener):
     with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as fuzzer:
         assert listener.recv(1) == b"a"
         listener.close()
-        assert b"trying for" in fuzzer.stderr.readline()
+        assert b"found server-gone" in fuzzer.stderr.readline()
         fuzzer.send_signal(signal.SIGINT)
     _, finding, [steps] = only_finding(tmp_path / "out")
     assert finding["kind"] == "server-gone" and len(steps) == 5000

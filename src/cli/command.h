@@ -47,11 +47,12 @@ struct cli_group {
 };
 
 struct cli_call {
-    void *settings;        /* `settings_size` bytes, filled from the options */
-    struct words operands; /* the words that are not options */
-    struct words target;   /* the words after "--" */
-    char **argv;           /* the whole command line */
-    harrier_error error;   /* for the command's use; see cli_failed */
+    void *settings;           /* `settings_size` bytes, filled from the options */
+    struct words operands;    /* the words that are not options */
+    struct words target;      /* the words after "--" */
+    const char *stray_option; /* a word of `target` that may have been meant for Harrier */
+    char **argv;              /* the whole command line */
+    harrier_error error;      /* for the command's use; see cli_failed */
 };
 
 /* The order and the headings in `harrier --help`. */
@@ -83,6 +84,23 @@ struct cli_command {
 
 /* Ends with NULL. */
 extern const struct cli_command *const cli_commands[];
+
+/* Declares `command`, and visits all but the hidden ones. */
+#define each_public_command(command)                                                               \
+    for (const struct cli_command *const *command##_at = cli_commands, *(command);                 \
+         ((command) = *command##_at); command##_at++)                                              \
+        if ((command)->section != SECTION_HIDDEN)
+
+/* Declares `option`, and visits those of all the command's groups. */
+#define each_option(option, command)                                                               \
+    for (size_t group_ = 0; group_ < MOST_GROUPS && (command)->groups[group_].options; group_++)   \
+        for (const struct cli_option *(option) = (command)->groups[group_].options;                \
+             (option)->name; (option)++)
+
+/* "model" for `model solve`, and "fuzz" for `fuzz`. */
+static inline struct bytes command_first_word(const struct cli_command *command) {
+    return bytes_at(command->name, strcspn(command->name, " "));
+}
 
 /* Rows that many commands have. `settings` is the struct, with a field of the same name. */
 #define JSON_OPTION(settings)                                                                      \

@@ -20,7 +20,7 @@ static void add_choices(struct buf *out, const char *choices) {
 }
 
 static int first_word_length(const struct cli_command *command) {
-    return (int)strcspn(command->name, " ");
+    return (int)command_first_word(command).size;
 }
 
 /* NULL for a command of one word. */
@@ -30,8 +30,7 @@ static const char *second_word(const struct cli_command *command) {
 }
 
 static bool same_family(const struct cli_command *a, const struct cli_command *b) {
-    return bytes_equal(bytes_at(a->name, (size_t)first_word_length(a)),
-                       bytes_at(b->name, (size_t)first_word_length(b)));
+    return bytes_equal(command_first_word(a), command_first_word(b));
 }
 
 static bool leads_its_family(const struct cli_command *command) {

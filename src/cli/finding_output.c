@@ -71,7 +71,7 @@ static void print_finding(const struct finding_summary *summary, const json_t *r
 void cli_print_findings(struct finding_store *store) {
     json_t *records = findings_records(store), *record;
     size_t index, gone = 0;
-    json_array_foreach(records, index, record) {
+    json_array_foreach (records, index, record) {
         struct finding_summary summary = summary_of(store, record);
         if (summary.reproduces) print_finding(&summary, record);
         gone += !summary.reproduces;
@@ -90,7 +90,7 @@ json_t *cli_findings_json(struct finding_store *store) {
                                        "caller"};
     json_t *records = findings_records(store), *record, *listed = json_array();
     size_t index;
-    json_array_foreach(records, index, record) {
+    json_array_foreach (records, index, record) {
         if (!record_reproduces(record)) continue;
         json_t *brief = json_object();
         for (size_t i = 0; i < COUNT_OF(keys); i++)

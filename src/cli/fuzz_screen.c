@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/finding_output.h"
 #include "cli/output.h"
+#include "cli/target_options.h"
 
 enum { BAR_CELLS = 24, SHOWN_FINDINGS = 8, SHOWN_INPUT_BYTES = 40 };
 
@@ -100,7 +101,7 @@ static void add_findings(struct buf *out, struct finding_store *store) {
 static void add_screen(struct buf *out, const struct fuzz_screen *screen,
                        const struct fuzz_status *status, struct pace pace) {
     buf_printf(out, "%sharrier fuzz%s  ", style(STYLE_BOLD), style(STYLE_PLAIN));
-    text_add_line(out, bytes_of(screen->target));
+    text_add_line(out, bytes_of(screen->target->argv[0]));
     buf_printf(out, "  %s  %sseed %" PRIu64 ", Ctrl-C to stop%s\n",
                figure_duration(status->seconds).text, style(STYLE_DIM), screen->seed,
                style(STYLE_PLAIN));
@@ -125,15 +126,25 @@ static void add_screen(struct buf *out, const struct fuzz_screen *screen,
 static void add_line(struct buf *out, const struct fuzz_status *status, struct pace pace) {
     buf_printf(out, "%s: ", figure_duration(status->seconds).text);
     fuzz_add_coverage(out, status);
-    buf_printf(out, ", %s runs, %s a second, %.0f%% accepted, corpus %s, findings %zu\n",
+    buf_printf(out, ", %s runs, %s a second, %.0f%% accepted, corpus %s, findings %zu%s\n",
                figure_count(status->runs).text, figure_count(pace.runs_per_second).text,
                pace.accepted_percent, figure_count(status->corpus.stored).text,
-               findings_count(status->findings));
+               findings_count(status->findings), status->learning ? ", learning now" : "");
+}
+
+static void hint_if_input_is_ignored(struct fuzz_screen *screen, const struct fuzz_status *status) {
+    /* By then, a program that reads its input has taken a second path. */
+    enum { ENOUGH_RUNS = 200 };
+    bool one_path = status->blind || status->corpus.stored <= 1;
+    if (screen->hinted || status->runs < ENOUGH_RUNS || status->accepted || !one_path) return;
+    screen->hinted = true;
+    cli_hint_at_input_path(screen->target);
 }
 
 void fuzz_screen_show(void *context, const struct fuzz_status *status) {
-    if (!progress_due()) return;
     struct fuzz_screen *screen = context;
+    hint_if_input_is_ignored(screen, status);
+    if (!progress_due()) return;
     struct pace pace = recent_pace(screen, status);
     struct buf out = {0};
     if (progress_is_live())

@@ -4,7 +4,8 @@
 #include "fuzz/fuzz.h"
 
 struct fuzz_screen {
-    const char *target;
+    const struct target *target;
+    bool hinted;
     uint64_t seed;
     /* The speed and the share accepted are those since this earlier moment. */
     struct fuzz_moment {

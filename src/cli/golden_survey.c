@@ -1,7 +1,6 @@
 #include "cli/golden_survey.h"
 
 #include "cli/output.h"
-#include "cli/target_jobs.h"
 
 static const double USUAL_TIMEOUT = 10;
 

@@ -40,9 +40,13 @@ void cli_print_help(FILE *to, const struct cli_command *command) {
     fprintf(to, "Usage: harrier %s %s\n\n%s.\n", command->name, command->usage, command->summary);
     if (command->description) fprintf(to, "\n%s", command->description);
     if (command->groups[0].options) fputs("\nOptions:\n", to);
-    for (size_t i = 0; i < MOST_GROUPS && command->groups[i].options; i++)
-        for (const struct cli_option *option = command->groups[i].options; option->name; option++)
-            print_option(to, option);
+    bool has_duration = false;
+    each_option (option, command) {
+        print_option(to, option);
+        has_duration |= option->type == OPTION_DURATION;
+    }
+    if (has_duration)
+        fputs("\nD is a duration, such as 30 (seconds), 0.5, 250ms, 10m or 2h.\n", to);
     if (!command->examples) return;
     fputs("\nExamples:\n", to);
     for (const char *line = command->examples; *line;) {
@@ -62,11 +66,9 @@ void cli_print_commands(FILE *to, const char *family) {
     fputs("Harrier, a structure-aware fuzzer.\n\nUsage: harrier COMMAND [OPTIONS]\n", to);
     for (unsigned section = 0; section < COUNT_OF(headings); section++) {
         bool headed = false;
-        for (const struct cli_command *const *each = cli_commands; *each; each++) {
-            const struct cli_command *command = *each;
-            struct bytes first_word = bytes_at(command->name, strcspn(command->name, " "));
+        each_public_command (command) {
             if (command->section != section) continue;
-            if (family && !bytes_equal(first_word, bytes_of(family))) continue;
+            if (family && !bytes_equal(command_first_word(command), bytes_of(family))) continue;
             if (!headed) fprintf(to, "\n%s:\n", headings[section]);
             headed = true;
             fprintf(to, "  %-15s %s\n", command->name, command->summary);

@@ -28,7 +28,12 @@ static int run_command(const struct cli_command *command, char **words, char **a
     struct cli_call call = {.argv = argv};
     bool wants_help = false;
     int status = EXIT_YES;
-    if (!cli_parse(command, words, &arena, &call, &wants_help)) {
+    bool parsed = cli_parse(command, words, &arena, &call, &wants_help);
+    if (call.stray_option)
+        cli_say("'%s' is taken as the target, so %s is passed to it; put Harrier's options first, "
+                "and -- before the target",
+                call.target.items[0], call.stray_option);
+    if (!parsed) {
         error_append(&call.error, "\nUsage: harrier %s %s\nSee `harrier %s --help`.", command->name,
                      command->usage, command->name);
         status = cli_failed(&call.error);
@@ -45,25 +50,39 @@ static bool is_one_of(const char *word, const char *a, const char *b, const char
     return word && (strcmp(word, a) == 0 || strcmp(word, b) == 0 || strcmp(word, c) == 0);
 }
 
-static int no_such_command(char **words, bool wants_help) {
-    struct nearest nearest = {.wanted = words[0]};
-    size_t length = strlen(words[0]);
-    for (const struct cli_command *const *each = cli_commands; *each; each++) {
-        const char *name = (*each)->name;
-        if (strncmp(name, words[0], length) == 0 && name[length] == ' ') {
-            wants_help |= is_one_of(words[1], "--help", "-help", "-h");
-            cli_print_commands(wants_help ? stdout : stderr, words[0]);
-            return wants_help ? EXIT_YES : HARRIER_BAD_INPUT;
-        }
-        nearest_offer(&nearest, name);
+static bool is_family(const char *word) {
+    each_public_command (command)
+        if (bytes_equal(command_first_word(command), bytes_of(word))) return true;
+    return false;
+}
+
+static int list_family(char **words, bool wants_help) {
+    wants_help |= is_one_of(words[1], "--help", "-help", "-h");
+    if (!wants_help && words[1]) cli_say("there is no command '%s %s'", words[0], words[1]);
+    cli_print_commands(wants_help ? stdout : stderr, words[0]);
+    return wants_help ? EXIT_YES : HARRIER_BAD_INPUT;
+}
+
+/* The command that was misspelt, written out in full, or given without its family; or NULL. */
+static const char *command_meant(const char *word) {
+    struct nearest nearest = {.wanted = word};
+    nearest_offer(&nearest, "--version");
+    each_public_command (command) {
+        const char *space = strchr(command->name, ' ');
+        if (bytes_starts_with(bytes_of(word), bytes_of(space ? space + 1 : command->name)))
+            return command->name;
+        nearest_offer(&nearest, command->name);
     }
-    harrier_error err;
-    error_set(&err, HARRIER_BAD_INPUT, "there is no command '%s'; ", words[0]);
-    if (nearest.best)
-        error_append(&err, "did you mean '%s'?", nearest.best);
+    return nearest.best;
+}
+
+static int no_such_command(const char *word) {
+    const char *meant = command_meant(word);
+    if (meant)
+        cli_say("there is no command '%s'; did you mean '%s'?", word, meant);
     else
-        error_append(&err, "see `harrier --help`");
-    return cli_failed(&err);
+        cli_say("there is no command '%s'; see `harrier --help`", word);
+    return HARRIER_BAD_INPUT;
 }
 
 static int dispatch(char **argv) {
@@ -85,7 +104,7 @@ static int dispatch(char **argv) {
         cli_print_help(stdout, *each);
         return EXIT_YES;
     }
-    return no_such_command(words, wants_help);
+    return is_family(*words) ? list_family(words, wants_help) : no_such_command(*words);
 }
 
 int main(int argc, char **argv) {

@@ -15,7 +15,7 @@ const struct cli_option supply_options[] = {
      FIELD(count),
      .help = "Stop after N traces"},
     {.name = "time",
-     .value = "DURATION",
+     .value = "D",
      .type = OPTION_DURATION,
      FIELD(time),
      .help = "Stop after this long"},

@@ -153,6 +153,17 @@ static bool asks_for_help(const char *word) {
     return strcmp(word, "-h") == 0 || strcmp(word, "-help") == 0 || strcmp(word, "--help") == 0;
 }
 
+/* With no "--", nothing shows whether the user knows where the target's words begin. */
+static const char *find_stray_option(struct reader *in) {
+    for (char **word = in->next; *word; word++) {
+        if (**word != '-') continue;
+        const struct slot *slot = find_slot(in, *word + strspn(*word, "-"));
+        /* A letter is too likely to be the target's own, unless Harrier cannot do without it. */
+        if (slot && !slot->given && (strlen(*word) > 2 || slot->option->required)) return *word;
+    }
+    return NULL;
+}
+
 static bool read_words(struct reader *in, struct cli_call *call, bool *wants_help) {
     const struct cli_command *command = in->command;
     /* A command with no operands takes its first plain word as the start of the target. */
@@ -171,6 +182,7 @@ static bool read_words(struct reader *in, struct cli_call *call, bool *wants_hel
             if (!read_option(in, word)) return false;
         } else if (!command->operand && command->target != TARGET_NONE) {
             add_word(in, rest = &call->target, word);
+            call->stray_option = find_stray_option(in);
         } else {
             add_word(in, &call->operands, word);
         }

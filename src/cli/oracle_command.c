@@ -104,7 +104,7 @@ bool saved_answers_read(const char *path, struct oracle *oracle, harrier_error *
     if (!saved) return false;
     struct buf input = {0};
     size_t index;
-    json_array_foreach(json_object_get(saved, "answers"), index, entry) {
+    json_array_foreach (json_object_get(saved, "answers"), index, entry) {
         const json_t *accepted = json_object_get(entry, "accepted");
         if (json_is_boolean(accepted) && json_get_bytes(entry, "input", &input))
             oracle_add_old(oracle, buf_bytes(&input),

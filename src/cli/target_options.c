@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "cli/output.h"
+#include "exec/launch.h"
 
 #define FIELD(name) .offset = offsetof(struct target_settings, name)
 
@@ -60,4 +61,28 @@ bool cli_target(const struct target_settings *settings, char **argv, double usua
     for (size_t status = 0; status < 256; status++)
         target->flipped_exits[status] = accepted[status] != (status == 0);
     return true;
+}
+
+unsigned cli_target_jobs(const struct target *target, uint64_t given) {
+    if (target->input_path && given > 1) cli_say("-f allows one input at a time, so -j is ignored");
+    return target->input_path || (target->after_each && !given) ? 1 : cli_jobs(given);
+}
+
+static bool is_given_standard_input(const struct target *target) {
+    if (!target->argv || target->input_path) return false;
+    for (char *const *word = target->argv; *word; word++)
+        if (strstr(*word, "@@")) return false;
+    harrier_error ignored;
+    struct program_traits traits = {0};
+    char *program = program_find(target->argv[0], &ignored);
+    if (program) program_read_traits(program, &traits, &ignored);
+    free(program);
+    return !traits.harness && !traits.afl_harness;
+}
+
+void cli_hint_at_input_path(const struct target *target) {
+    if (is_given_standard_input(target))
+        cli_say("%s has accepted nothing from its standard input; if it reads a file, put @@ in "
+                "its command",
+                target->argv[0]);
 }

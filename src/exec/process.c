@@ -165,6 +165,24 @@ static bool is_executable(const char *path) {
     return access(path, X_OK) == 0 && !path_is_folder(path);
 }
 
+static bool is_source_file(const char *name) {
+    static const char *const extensions[] = {".c", ".cc", ".cpp", ".cxx"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (strcmp(path_extension(name), extensions[i]) == 0) return true;
+    return false;
+}
+
+static const char *why_not_runnable(const char *name) {
+    if (path_is_folder(name)) return "it is a folder; name a program";
+    if (path_exists(name))
+        return is_source_file(name) ? "it is source code; build it with `harrier cc` first"
+                                    : "it is not executable; try chmod +x";
+    if (strchr(name, ' '))
+        return "there is no such file; give a command as separate words, with no quotes around it";
+    return strchr(name, '/') ? "there is no such file; check the path, or build it"
+                             : "it is not on the PATH or in this folder";
+}
+
 char *program_find(const char *name, harrier_error *err) {
     const char *folders = getenv("PATH");
     if (!folders) folders = "/usr/bin:/bin";
@@ -177,11 +195,7 @@ char *program_find(const char *name, harrier_error *err) {
         if (found) return found;
     }
     if (is_executable(name)) return path_absolute(name);
-    const char *why = path_is_folder(name) ? "it is a folder; name a program"
-                      : path_exists(name)  ? "it is not executable; try chmod +x"
-                      : strchr(name, '/')  ? "there is no such file; check the path, or build it"
-                                           : "it is not on the PATH or in this folder";
-    error_set(err, HARRIER_BAD_INPUT, "cannot run %s: %s", name, why);
+    error_set(err, HARRIER_BAD_INPUT, "cannot run %s: %s", name, why_not_runnable(name));
     return NULL;
 }
 

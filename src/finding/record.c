@@ -70,7 +70,7 @@ static void add_field(struct buf *out, const char *label, const char *text) {
 static void add_excerpt(const json_t *frame, struct buf *out) {
     const json_t *source = json_object_get(frame, "source"), *line;
     size_t index;
-    json_array_foreach(json_object_get(source, "lines"), index, line) {
+    json_array_foreach (json_object_get(source, "lines"), index, line) {
         uint64_t number = record_count(source, "first_line") + index;
         const char *text = json_string_value(line);
         buf_printf(out, "      %c %5" PRIu64 " | %s\n",
@@ -82,7 +82,7 @@ static void add_stack(const json_t *stack, struct buf *out) {
     const json_t *frame;
     size_t index;
     buf_printf(out, "\n%s:\n", record_text(stack, "title"));
-    json_array_foreach(json_object_get(stack, "frames"), index, frame) {
+    json_array_foreach (json_object_get(stack, "frames"), index, frame) {
         buf_printf(out, "  #%-2zu %s  ", index, record_text(frame, "function"));
         if (*record_text(frame, "file"))
             buf_printf(out, "%s:%" PRIu64, record_text(frame, "file"), record_count(frame, "line"));
@@ -124,7 +124,7 @@ void record_add_report(const json_t *record, struct bytes minimised, struct buf 
     add_fields(record, minimised, &raw);
     const json_t *stack;
     size_t index;
-    json_array_foreach(json_object_get(record, "stacks"), index, stack) add_stack(stack, &raw);
+    json_array_foreach (json_object_get(record, "stacks"), index, stack) add_stack(stack, &raw);
     if (*record_text(record, "details")) buf_printf(&raw, "\n%s", record_text(record, "details"));
     if (*record_text(record, "output"))
         buf_printf(&raw, "\nWhat the target printed:\n%s", record_text(record, "output"));

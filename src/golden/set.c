@@ -56,7 +56,7 @@ static const char *after(struct bytes path, const char *prefix) {
 static void list_suites(const struct golden_set *set, struct interner *suites) {
     const char *name;
     json_t *suite;
-    json_object_foreach(json_object_get(set->manifest, "suites"), name, suite)
+    json_object_foreach (json_object_get(set->manifest, "suites"), name, suite)
         intern(suites, bytes_of(name));
     vec_each (path, &set->files.paths.strings) {
         if (set->manifest || !(name = after(*path, "corpus/"))) continue;

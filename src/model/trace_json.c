@@ -165,7 +165,7 @@ static bool read_step(const struct reader *in, json_t *step, number *values) {
         return fail(in->err, "%s: each step must be an object of inputs", in->place);
     const char *name;
     json_t *value;
-    json_object_foreach(step, name, value) {
+    json_object_foreach (step, name, value) {
         uint32_t i;
         if (!find_name(in, &in->json->inputs, name, "input", &i) ||
             !read_value(in, value, name, model->inputs.items[i].sort, &values[i]))

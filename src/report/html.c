@@ -111,7 +111,7 @@ static void add_source(const json_t *frame, struct buf *out) {
     const json_t *source = json_object_get(frame, "source"), *line;
     size_t index;
     buf_add_text(out, "<pre class=\"source\">");
-    json_array_foreach(json_object_get(source, "lines"), index, line) {
+    json_array_foreach (json_object_get(source, "lines"), index, line) {
         uint64_t number = record_count(source, "first_line") + index;
         markup_printf(out, "<span class=\"line%s\"><span class=\"gutter\">%lu</span>",
                       number == record_count(frame, "line") ? " here" : "", number);
@@ -206,7 +206,7 @@ static void add_finding(const struct report *report, const struct reported *find
     add_block("<p class=\"message\">", record_text(record, "message"), "</p>\n", out);
     add_facts(report, record, out);
     add_input(finding, out);
-    json_array_foreach(json_object_get(record, "stacks"), index, stack)
+    json_array_foreach (json_object_get(record, "stacks"), index, stack)
         add_stack(report, stack, out);
     add_block("<h4>Details</h4>\n<pre>", record_text(record, "details"), "</pre>\n", out);
     add_block("<h4>To reproduce</h4>\n<pre class=\"command\">", record_text(record, "command"),
@@ -220,7 +220,7 @@ static void add_run(const json_t *run, struct buf *out) {
     struct buf command = {0};
     const json_t *word;
     size_t index;
-    json_array_foreach(json_object_get(run, "command"), index, word) {
+    json_array_foreach (json_object_get(run, "command"), index, word) {
         if (index) buf_add_byte(&command, ' ');
         if (json_is_string(word)) text_add_shell_word(&command, json_string_value(word));
     }

@@ -38,27 +38,31 @@ static json_t *frame_location(const struct report *report, const json_t *frame) 
 static json_t *stacks_of(const struct report *report, const json_t *record) {
     json_t *stacks = json_array(), *stack, *frame;
     size_t index, depth;
-    json_array_foreach(json_object_get(record, "stacks"), index, stack) {
+    json_array_foreach (json_object_get(record, "stacks"), index, stack) {
         json_t *frames = json_array();
-        json_array_foreach(json_object_get(stack, "frames"), depth, frame) json_array_append_new(
-            frames, json_pack("{so}", "location", frame_location(report, frame)));
+        json_array_foreach (json_object_get(stack, "frames"), depth, frame)
+            json_array_append_new(frames,
+                                  json_pack("{so}", "location", frame_location(report, frame)));
         json_array_append_new(stacks, json_pack("{s{ss}so}", "message", "text",
                                                 record_text(stack, "title"), "frames", frames));
     }
     return stacks;
 }
 
+static bool is_place_of(const json_t *frame, const json_t *record) {
+    const char *colon = strrchr(record_text(record, "location"), ':');
+    uint64_t line = record_count(frame, "line");
+    return strcmp(record_text(frame, "function"), record_text(record, "function")) == 0 &&
+           (!line || !colon || strtoull(colon + 1, NULL, 10) == line);
+}
+
 /* Code scanning refuses a result with no location, so one without a frame points at its input. */
 static json_t *main_location(const struct report *report, const json_t *record) {
     const json_t *stack = json_array_get(json_object_get(record, "stacks"), 0), *frame;
     size_t index;
-    json_array_foreach(
-        json_object_get(stack, "frames"), index,
-        frame) if (strcmp(record_text(frame, "function"), record_text(record, "function")) == 0 &&
-                   (!record_count(frame, "line") ||
-                    !strrchr(record_text(record, "location"), ':') ||
-                    strtoull(strrchr(record_text(record, "location"), ':') + 1, NULL, 10) ==
-                        record_count(frame, "line"))) return frame_location(report, frame);
+    json_array_foreach (json_object_get(stack, "frames"), index, frame) {
+        if (is_place_of(frame, record)) return frame_location(report, frame);
+    }
     char *input = finding_path("", record_text(record, "id"), "input.min");
     json_t *location =
         json_pack("{s{s{so}}}", "physicalLocation", "artifactLocation", "uri", uri_of(input, ""));

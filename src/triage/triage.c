@@ -39,6 +39,7 @@ struct job {
     size_t index;
     const struct input_file *file;
     struct buf content;
+    bool rejected; /* by the target, in the latest run */
 };
 
 static bool check_memory_limit(const struct target *target, harrier_error *err) {
@@ -155,6 +156,7 @@ static bool tally(const struct job *job, enum triage_result result, const uint64
     triage->totals.results[result]++;
     triage->totals.done++;
     triage->totals.runs += key_if_run != NULL;
+    triage->totals.rejected += key_if_run && result == TRIAGE_PASSED && job->rejected;
     triage->totals.latest = job->file->name;
     if (key_if_run) journal_note(&triage->journal, *key_if_run, result);
     double now = clock_now();
@@ -183,6 +185,7 @@ static bool triage_input(struct job *job, harrier_error *err) {
                   &outcome, err))
         return false;
     if (outcome.ending == RUN_SKIPPED) return true;
+    job->rejected = outcome.ending == RUN_REJECTED;
     if (!outcome_is_verdict(&outcome) || outcome.exited || outcome.detail->handled_signal) {
         if (!examine(job, &outcome, &result, err)) return false;
         /* An interrupt may have cut the examination short, so a resumed run repeats it. */

@@ -18,6 +18,7 @@ enum triage_result {
 struct triage_totals {
     uint64_t results[TRIAGE_RESULTS]; /* of the inputs that are done, now or by an earlier run */
     uint64_t done, runs;              /* `runs` leaves out the earlier ones */
+    uint64_t rejected;                /* of the `runs` */
     const char *latest;               /* the name of an input */
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "cli/output.h"
-#include "cli/target_jobs.h"
 #include "cli/target_options.h"
 
 static const double USUAL_TIMEOUT = 5;

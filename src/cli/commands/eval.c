@@ -219,6 +219,8 @@ static int run_eval(struct cli_call *call) {
               read_valid_inputs(&run, err) && open_subject(&run, call) &&
               measure_precision(&run, err) && measure_recall(&run, err) &&
               measure_coverage(&run, err);
+    if (ok && !run.precision.accepted && !run.valid.count && !run.settings->python)
+        cli_hint_at_input_path(&run.target);
     if (ok) (run.settings->json ? print_json : print_text)(&run);
 
     subject_close(run.subject);

@@ -7,7 +7,6 @@
 #include "cli/fuzz_screen.h"
 #include "cli/grammar_options.h"
 #include "cli/output.h"
-#include "cli/target_jobs.h"
 #include "cli/target_options.h"
 
 static const double USUAL_TIMEOUT = 1;
@@ -109,7 +108,7 @@ static int run(struct cli_call *call) {
     if (!cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &target, err) ||
         !cli_grammar(&settings->grammar, &grammar, err))
         return cli_failed(err);
-    struct fuzz_screen screen = {.target = target.argv[0], .seed = settings->seed};
+    struct fuzz_screen screen = {.target = &target, .seed = settings->seed};
     struct fuzz_options fuzzing = {
         .target = &target,
         .out = settings->out,

@@ -176,7 +176,7 @@ static const struct cli_option options[] = {
 const struct cli_command gen_command = {
     .name = "gen",
     .summary = "Generate inputs from a grammar",
-    .usage = "-g GRAMMAR [-n N] [-o DIR] [OPTION...]",
+    .usage = "-g GRAMMAR [-n N] [-o DIR] [options]",
     .description = "Every input is in the grammar's language and within --max-len; none is cut\n"
                    "short. The same --seed gives the same inputs, whatever -j is.\n",
     .examples = "harrier gen -g JSON.g4\n"

@@ -63,6 +63,8 @@ static int run(struct cli_call *call) {
     struct recording recording = {0};
     bool ok = golden_record(&request, &recording, &call->error);
     progress_clear();
+    if (ok && recording.recorded && recording.rejected == recording.recorded)
+        cli_hint_at_input_path(&target);
     if (ok) print_result(settings, &recording);
     int status = !ok ? cli_failed(&call->error) : recording.unrepeatable.count ? EXIT_NO : EXIT_YES;
     strings_free(&recording.unrepeatable);

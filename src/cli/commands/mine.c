@@ -209,6 +209,8 @@ static void warn(const struct mine_run *run) {
     struct subject_counts counts = subject_counts(run->subject);
     if (mined->cut_short && mined->ending <= MINE_STOPPED)
         cli_say("warning: the budget ended before learning did; give more --time or --runs");
+    if (!mined->inputs.strings.count && !run->settings->python)
+        cli_hint_at_input_path(&run->target);
     if (!mined->grammar) return;
     if (counts.crashed + counts.hung)
         cli_say(
@@ -257,7 +259,7 @@ static const struct cli_option options[] = {
      .help = "Start from these valid inputs: a folder or a file"},
     {"python", .value = "FILE[:FUNCTION]", .type = OPTION_TEXT, FIELD(python),
      .help = "The parser is a Python function (default: main); an exception rejects"},
-    {"time", .value = "DURATION", .type = OPTION_DURATION, FIELD(seconds), .initial = "55s",
+    {"time", .value = "D", .type = OPTION_DURATION, FIELD(seconds), .initial = "55s",
      .help = "Then write the best grammar so far; 0 is no limit"},
     {"runs", .value = "N", .type = OPTION_COUNT, FIELD(runs), .least = 1,
      .help = "Run the parser at most N times"},

@@ -28,14 +28,14 @@ static const struct cli_option options[] = {
      .help = "Send each step as a datagram; the host is 127.0.0.1 unless named"},
     {"tcp", .value = "[HOST:]PORT", .type = OPTION_TEXT, FIELD(tcp),
      .help = "Send each trace over a connection of its own"},
-    {"wait", .value = "DURATION", .type = OPTION_DURATION, FIELD(wait),
+    {"wait", .value = "D", .type = OPTION_DURATION, FIELD(wait),
      .help =
          "Wait this long for a reply to each message (default: until the server is idle, or 10ms)"},
     {"follow-port", .type = OPTION_FLAG, FIELD(follow_port),
      .help = "Send the rest of a trace to the UDP port that replied, as TFTP needs"},
     {"replay", .value = "FILE", .type = OPTION_TEXT, FIELD(replay),
      .help = "Send the traces in FILE instead of new ones, and print what they do"},
-    JOBS_OPTION(struct fuzz_settings, "one; more only make traces faster"),
+    JOBS_OPTION(struct fuzz_settings, "1; more only make traces faster"),
     JSON_OPTION(struct fuzz_settings),
     {0}};
 
@@ -283,7 +283,8 @@ const struct cli_command model_fuzz_command = {
         "Each step of a trace becomes a message. With --udp or --tcp, TARGET is a server that\n"
         "Harrier starts, watches and restarts; without TARGET, the server already runs. Otherwise\n"
         "a trace's messages are joined into one input, for a harness or for standard input.\n"
-        "If `harrier cc` built the target, traces that give new coverage are favoured.\n",
+        "If `harrier cc` built the target, traces that give new coverage are favoured.\n"
+        "The exit status is 1 if there are findings. -t is 1 s unless given.\n",
     .examples =
         "harrier model fuzz vault.lus --layout vault.layout -o out --udp 4100 -- ./vault 4100\n"
         "harrier model fuzz vault.lus --layout vault.layout -o out --time 10 -- ./harness\n",

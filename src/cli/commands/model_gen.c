@@ -34,7 +34,7 @@ static int run(struct cli_call *call) {
 const struct cli_command model_gen_command = {
     .name = "model gen",
     .summary = "Generate traces that meet the goals of a model",
-    .usage = "MODEL.lus [-n N] [--constraints] [--depth K] [--time DURATION] [--amqp HOST]",
+    .usage = "MODEL.lus [-n N] [--constraints] [--depth K] [--time D] [--amqp HOST]",
     .description =
         "Prints a line of JSON for each trace, until -n, --time or an interrupt stops it:\n"
         "  {\"goal\": NAME, \"steps\": [{INPUT: VALUE, ...}, ...]}\n"

@@ -12,7 +12,7 @@ struct solve_settings {
 static const struct cli_option options[] = {
     DEPTH_OPTION(struct solve_settings, "1000"),
     {.name = "time",
-     .value = "DURATION",
+     .value = "D",
      .type = OPTION_DURATION,
      .initial = "60",
      .offset = offsetof(struct solve_settings, time),
@@ -82,7 +82,7 @@ static int run(struct cli_call *call) {
 const struct cli_command model_solve_command = {
     .name = "model solve",
     .summary = "Find which goals of a model can be reached, and in how few steps",
-    .usage = "MODEL.lus [--constraints] [--depth K] [--time DURATION]",
+    .usage = "MODEL.lus [--constraints] [--depth K] [--time D]",
     .description =
         "A goal is a --%PROPERTY made true at the last step of a trace, or false under\n"
         "--constraints. Prints a line for each: its name, then reached, unreachable (proved)\n"

@@ -18,6 +18,18 @@ static void report(const struct injection_settings *settings, const struct quoti
     }
 }
 
+/* A slip in the prefix or the suffix would otherwise pass for a proof of safety. */
+static bool nothing_fits(const struct injection_job *job, struct bytes prefix,
+                         struct bytes suffix) {
+    struct inject_request any_input = {job->grammar, .comment = job->request.comment,
+                                       .deadline = job->request.deadline};
+    struct quotient fitting;
+    harrier_error ignored;
+    bool ok = quotient_find(&any_input, prefix, suffix, &fitting, &ignored);
+    buf_free(&fitting.input);
+    return ok && !fitting.found && fitting.certain;
+}
+
 static bool solve(const struct injection_job *job, struct bytes prefix, struct bytes suffix,
                   struct quotient *result, harrier_error *err) {
     if (!quotient_find(&job->request, prefix, suffix, result, err)) return false;
@@ -26,6 +38,9 @@ static bool solve(const struct injection_job *job, struct bytes prefix, struct b
     else if (!result->found && !result->certain)
         notice(job->warnings, "the parser's rules allow some inputs, but the lexer read none of "
                               "those that were tried as intended");
+    else if (!result->found && nothing_fits(job, prefix, suffix))
+        notice(job->warnings, "no input at all, not even an honest one, makes a sentence of this "
+                              "prefix and suffix; check them against the grammar");
     report(job->settings, result);
     return injection_export(job, prefix, suffix, err);
 }

@@ -7,7 +7,6 @@
 #include "cli/finding_output.h"
 #include "cli/grammar_options.h"
 #include "cli/output.h"
-#include "cli/target_jobs.h"
 #include "cli/target_options.h"
 #include "exec/warden.h"
 #include "finding/run_record.h"
@@ -197,7 +196,7 @@ static void print_json(const struct session *session) {
     const struct triage_totals *totals = &session->totals;
     json_t *findings = cli_findings_json(session->store), *finding;
     size_t index;
-    json_array_foreach(session->settings->flat ? findings : NULL, index, finding) {
+    json_array_foreach (session->settings->flat ? findings : NULL, index, finding) {
         json_object_del(finding, "folder");
         json_object_del(finding, "command");
     }
@@ -238,6 +237,7 @@ static int conclude(struct session *session) {
     if (left)
         cli_say("interrupted with %s inputs left%s", figure_count(left).text,
                 session->settings->flat ? "" : "; the same command resumes");
+    if (totals->runs && totals->rejected == totals->done) cli_hint_at_input_path(&session->target);
     if (session->settings->json)
         print_json(session);
     else

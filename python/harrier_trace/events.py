@@ -7,6 +7,7 @@ import sys
 import zlib
 from itertools import islice
 from types import FrameType
+from typing import Iterable
 
 ENTER, EXIT, BLOCK, READ, COMPARE, SWITCH, TEXT, SET, NUMBER, RECALL = range(1, 11)
 CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit in range(7))
@@ -30,14 +31,29 @@ sites: dict[int, int] = {}  # by code object and instruction; 0 for the tracer's
 
 class Progress:
     offset = time = 0  # the furthest byte that has been looked at, and when
+    latest = 0  # the byte that was looked at last
+    marks_tokens = False  # the run is one in which tokens are followed
+    cutter: FrameType | None = None  # the call that has cut the input up with split or findall
 
 
 progress = Progress()
+open_calls: list[FrameType] = []
+cut_times: dict[int, int] = {}  # while the cutter is open: when it came to the piece at an offset
 
 
-def start_run() -> None:
+def start_run(marks_tokens: bool) -> None:
     trace.clear()
-    progress.offset = progress.time = 0
+    open_calls.clear()
+    cut_times.clear()
+    progress.offset = progress.time = progress.latest = 0
+    progress.marks_tokens, progress.cutter = marks_tokens, None
+
+
+def note_cut(offsets: Iterable[int]) -> None:
+    """A piece has just been cut off, which may become a token long after."""
+    if progress.marks_tokens and open_calls:
+        progress.cutter = open_calls[-1]
+        cut_times.update(dict.fromkeys(offsets, len(trace)))
 
 
 def number_for(*place: object) -> int:
@@ -87,6 +103,7 @@ RAISED = pack(EXIT, UNWOUND, 0, 0, NO_OFFSET, 0)
 
 
 def add_look(offset: int, event: bytes) -> None:
+    progress.latest = offset
     if offset > progress.offset:
         progress.offset, progress.time = offset, len(trace)
     add(event)
@@ -126,5 +143,6 @@ def add_text(at: int, offset: int, had: bytes, wanted: bytes, flags: int = CONST
 
 def add_number(at: int, offset: int, length: int, base: int, real: bool) -> None:
     if offset >= 0:
+        progress.latest = offset
         width = 1 if base == 16 else base if base < 16 else 0
         add(pack(NUMBER + 16 * width, REAL * real, 0, at, offset, length))

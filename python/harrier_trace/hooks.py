@@ -6,19 +6,18 @@ import io
 import re
 import sys
 from functools import partial
-from types import BuiltinMethodType, FrameType, MappingProxyType
+from types import BuiltinMethodType, MappingProxyType
 from typing import Any, Callable
 
 from . import events, patterns, tokens
-from .events import add, add_set, site
-from .text import Code, Traced, code, joined, plain, raw, unit
+from .events import add, add_set, open_calls, site
+from .text import Code, Text, Traced, code, joined, plain, raw, unit
 
 MOST_MEMBERS = 256  # of a set or a table, that one look-up is said to compare with
 MOST_CACHED = 1024
 
 handled, stored, appended, tested = tokens.handled, tokens.stored, tokens.appended, tokens.tested
 
-open_calls: list[FrameType] = []
 members_cache: dict[int, tuple[Any, int, bytes, list[Any]]] = {}
 
 
@@ -30,13 +29,23 @@ def enter(function: int, depth: int = 1) -> None:
 def leave(event: bytes = events.RETURNED, depth: int = 1) -> None:
     # The call is over already if it raised, or if it is a generator that is being closed.
     if open_calls and open_calls[-1] is sys._getframe(depth):
-        open_calls.pop()
+        if open_calls.pop() is events.progress.cutter and depth == 1:
+            events.cut_times.clear()
         add(event)
+
+
+def cutting(function: int, evaluate: Callable[[], Any]) -> Any:
+    """An expression that cuts the input into tokens is a lexer, so it gets a call of its own."""
+    enter(function)
+    try:
+        return evaluate()
+    finally:
+        leave()
 
 
 def suspend(value: Any) -> Any:
     """A generator leaves at each yield, and is called again by whoever wants its next value."""
-    stored(value)
+    value = appended(value)
     leave(depth=2)
     return value
 
@@ -81,13 +90,15 @@ def note_look_up(key: Traced | Code, container: Any) -> None:
         add_set(at, key.offset, singles, int(key) < 256 and int(key) in singles)
         return
     is_single = len(key.at) == 1
-    if is_single and singles:
+    if is_single and singles and (not key.is_token or isinstance(container, (str, bytes))):
         add_set(at, key.at[0], singles, unit(key, 0) in singles)
     if not key.at:
         events.add_read(at, key.end)
+    elif isinstance(container, (str, bytes)) and not is_single:
+        key.note_members(at, (0,), singles)
     elif not isinstance(container, (str, bytes)):
         for text in texts:
-            if not is_single or len(raw(text)) > 1:
+            if not is_single or key.is_token or len(raw(text)) > 1:
                 key.compare_at(at, 0, len(key.at), text)
 
 
@@ -106,7 +117,7 @@ def item(container: Any, key: Any) -> Any:
     if isinstance(key, (Traced, Code)) and isinstance(container, MAPPINGS):
         note_look_up(key, container)
         return container[bare(key)]
-    return handled(container[tested(key) if isinstance(container, MAPPINGS) else key])
+    return tokens.fetched(container[tested(key) if isinstance(container, MAPPINGS) else key])
 
 
 def look_up(container: Any, method: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
@@ -149,6 +160,43 @@ def to_code(character: Any) -> int:
     return code(value, character.at[0]) if isinstance(character, Traced) else value
 
 
+def is_instance(value: Any, kinds: Any) -> bool:
+    return isinstance(tested(value), kinds)
+
+
+def attribute(owner: Any, name: Any, /, *default: Any) -> Any:
+    """getattr(self, "parse_" + word) compares the word with the names of the methods."""
+    note_attribute(owner, name)
+    return getattr(owner, plain(name), *default)
+
+
+def has_attribute(owner: Any, name: Any, /) -> bool:
+    note_attribute(owner, name)
+    return hasattr(owner, plain(name))
+
+
+def note_attribute(owner: Any, name: Any) -> None:
+    if isinstance(name, Text) and name.at:
+        start = next((index for index, offset in enumerate(name.at) if offset >= 0), 0)
+        at, prefix = site(), name.plain[:start]
+        for other in dir(owner):
+            if other.startswith(prefix) and not other.startswith("__"):
+                name.compare_at(at, start, len(name.at) - start, other[start:])
+
+
+def method_of_str(owner: Any, name: str) -> Any:
+    """str.isdigit(c) would pass over the method of c's own class."""
+    method = getattr(owner, name)
+    if owner is not str or not hasattr(Text, name) or getattr(Text, name) is method:
+        return method
+    return lambda text, *arguments: (getattr(Text, name) if isinstance(text, Text) else method)(
+        text, *arguments)
+
+
+def each(function: Any, *iterables: Any) -> Any:
+    return map(callee(function), *iterables)
+
+
 def join(separator: Any, parts: Any) -> Any:
     parts = list(parts)
     spaced = [piece for part in parts for piece in (separator, part)][1:]
@@ -189,6 +237,10 @@ STAND_INS: dict[int, Callable[..., Any]] = {
     id(int): to_integer,
     id(float): to_real,
     id(ord): to_code,
+    id(isinstance): is_instance,
+    id(getattr): attribute,
+    id(hasattr): has_attribute,
+    id(map): each,
     id(io.StringIO): stream_over(io.StringIO),
     id(io.BytesIO): stream_over(io.BytesIO),
     **{id(getattr(re, name)): partial(patterns.call_function, name)

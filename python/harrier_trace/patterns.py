@@ -27,6 +27,9 @@ class Match:
         start, stop = self.found.span(group)
         return default if start < 0 else self.text.part(start, stop)
 
+    def token(self, group: int) -> Any:
+        return self.text.plain[:0] if self.found.start(group) < 0 else self[group].as_token()
+
     def group(self, *groups: Any) -> Any:
         return tuple(self[group] for group in groups) if len(groups) > 1 else self[(*groups, 0)[0]]
 
@@ -61,9 +64,11 @@ class Pattern:
         return Scanner(self, pos, endpos)
 
     def findall(self, pos: int = 0, endpos: int = sys.maxsize) -> list[Any]:
-        nothing, groups = self.text.plain[:0], self.pattern.groups
-        return [match.groups(nothing) if groups > 1 else match.get(groups, nothing)
-                for match in self.finditer(pos, endpos)]
+        groups, found = range(1, self.pattern.groups + 1) or range(1), []
+        for match in self.finditer(pos, endpos):
+            parts = [match.token(group) for group in groups]
+            found.append(tuple(parts) if len(parts) > 1 else parts[0])
+        return found
 
     def cut(self, most: int) -> Iterator[tuple[Any, Match | None]]:
         """Each stretch between matches, with the match after it."""

@@ -27,7 +27,7 @@ words: set[str] = set()  # among which the miner looks for keywords
 blocks: set[int] = set()
 
 
-def hook(name: str, *arguments: ast.expr | int | bytes) -> ast.Call:
+def hook(name: str, *arguments: ast.expr | int | bytes | str) -> ast.Call:
     function = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
     nodes = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
     return ast.Call(function, nodes, [])
@@ -38,6 +38,31 @@ def intricacy(node: ast.expr) -> int:
     if isinstance(node, ast.Constant) or name.isupper():
         return 0
     return 1 if isinstance(node, ast.Name) else 2
+
+
+def calls_method(node: ast.AST, *names: str) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "attr", "") in names
+
+
+def cuts_text(node: ast.AST) -> bool:
+    """Whether it makes a list of all the words or matches of a text."""
+    if isinstance(node, ast.ListComp):
+        source = node.generators[0].iter
+        return calls_method(source, "finditer") or cuts_text(source)
+    return calls_method(node, "findall") or calls_method(node, "split") and not getattr(node, "args")
+
+
+def can_be_moved(node: ast.AST) -> bool:
+    """Whether an expression means the same in a lambda."""
+    return not any(isinstance(part, (ast.NamedExpr, ast.Yield, ast.YieldFrom))
+                   or getattr(part, "id", "") in ("super", "locals") for part in ast.walk(node))
+
+
+def gathers(function: ast.FunctionDef) -> bool:
+    """Whether it has a loop that may be making tokens of pieces."""
+    loops = [statement for statement in function.body if isinstance(statement, ast.For)]
+    return any(calls_method(part, "append") or isinstance(part, ast.Yield)
+               for loop in loops for part in ast.walk(loop))
 
 
 class PlainRewriter(ast.NodeTransformer):
@@ -55,6 +80,24 @@ class TracingRewriter(PlainRewriter):
     def __init__(self, path: str) -> None:
         self.file = os.path.basename(path)
         self.functions: list[int] = []
+        self.in_lexer = True  # or anywhere else where cutting a text up needs no call of its own
+
+    def visit(self, node: ast.AST) -> Any:
+        if self.in_lexer or not cuts_text(node) or not can_be_moved(node):
+            return super().visit(node)
+        assert isinstance(node, ast.expr)
+        function = self.number(node, "function")
+        events.new_names.append((function, "tokens"))
+        self.in_lexer = True
+        later = ast.Lambda(ast.arguments([], [], None, [], [], None, []), super().visit(node))
+        self.in_lexer = False
+        return ast.copy_location(hook("cutting", function, later), node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        outer, self.in_lexer = self.in_lexer, True
+        self.generic_visit(node)
+        self.in_lexer = outer
+        return node
 
     def number(self, node: ast.stmt | ast.expr, role: str) -> int:
         return events.number_for(self.file, node.lineno, node.col_offset, role)
@@ -80,7 +123,9 @@ class TracingRewriter(PlainRewriter):
         self.functions.append(function)
         # The signature stays as it is: libraries read annotations and decorators.
         module = ast.Module(node.body[len(documentation):], [])
+        outer, self.in_lexer = self.in_lexer, gathers(node)
         self.generic_visit(module)
+        self.in_lexer = outer
         self.mark(node, "body", module.body)
         self.functions.pop()
         raised = [ast.Expr(hook("leave", events.RAISED)), ast.Raise()]
@@ -158,7 +203,10 @@ class TracingRewriter(PlainRewriter):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
-        if not (isinstance(node.value, ast.Name) and node.value.id == "self"):
+        owner = getattr(node.value, "id", "")
+        if owner == "str" and isinstance(node.ctx, ast.Load) and not node.attr.startswith("_"):
+            return ast.copy_location(hook("method_of_str", node.value, node.attr), node)
+        if owner != "self":
             node.value = self.through("handled", node.value)
         return node
 

@@ -62,6 +62,7 @@ class Traced:
     at: Sequence[int]
     end: int
     any_case: bool  # it has been through lower() or upper()
+    is_token = False  # then even a single character is compared as a word
 
     def offset(self, index: int) -> int:
         return self.at[index] if index < len(self.at) else self.end
@@ -73,7 +74,7 @@ class Traced:
         """Notes that `count` characters from `index` were compared with `other`."""
         had, wanted = raw(self.plain[index:index + count]), raw(plain(other))
         flags = events.COPY if isinstance(other, Traced) else events.CONSTANT
-        if len(had) == 1 == len(wanted):
+        if len(had) == 1 == len(wanted) and not self.is_token:
             add_compare(at, self.at[index], had[0], wanted[0], flags & events.CONSTANT)
         elif wanted:
             add_text(at, self.offset(index), had, wanted, flags | events.ANY_CASE * self.any_case)
@@ -191,10 +192,27 @@ class Traced:
 
     def note_split(self, parts: list[Any], separator: Any) -> list[Any]:
         if separator is None:
-            self.note_members(site(), range(len(self.at)), SPACES)
-        else:
-            self.scan(separator, 0, len(self.at), -1)
-        return self.locate(parts, 1 if separator is None else len(separator))
+            return self.note_words(parts)
+        self.scan(separator, 0, len(self.at), -1)
+        return self.locate(parts, len(separator))
+
+    def note_words(self, words: list[Any]) -> list[Any]:
+        """As a lexer would find them, with one test for how a word begins and one for its rest."""
+        between, found, stop = site(), [], 0
+        within = between | events.PATTERN_SITE
+        for word in words:
+            start = self.plain.find(word, stop)
+            self.note_members(between, range(stop, start + 1), SPACES)
+            stop = start + len(word)
+            self.note_members(within, range(start + 1, min(stop + 1, len(self.at))), SPACES)
+            found.append(self.part(start, stop).as_token())
+        self.note_members(between, range(stop, len(self.at)), SPACES)
+        return found
+
+    def as_token(self) -> Any:
+        events.note_cut(self.at)
+        self.is_token = events.progress.marks_tokens
+        return self
 
     def split(self, sep: Any = None, maxsplit: Any = -1) -> list[Any]:
         return self.note_split(self.plain.split(sep, maxsplit), sep)
@@ -316,7 +334,10 @@ def class_test(name: str) -> Callable[[Traced], bool]:
 def case_change(name: str) -> Callable[[Traced], Any]:
     def change(self: Traced) -> Any:
         result = getattr(self.plain, name)()
-        return traced(result, self.at, self.end, True) if len(result) == len(self.at) else result
+        if len(result) == len(self.at):
+            result = traced(result, self.at, self.end, True)
+            result.is_token = self.is_token
+        return result
     return change
 
 

@@ -8,7 +8,7 @@ import traceback
 from types import GeneratorType
 from typing import Any, BinaryIO, Callable
 
-from . import events, hooks, rewrite, subject, text, tokens
+from . import events, rewrite, subject, text, tokens
 
 CHANNEL = 198
 ACCEPTED, REJECTED, READY, FAILED, NAME, WORD = range(6)
@@ -81,9 +81,8 @@ def main() -> None:
             mode = read_number(channel)
             follows = mode in (TRACE_FULL, TRACE_ORIGINS)
             for data in [channel.read(read_number(channel)) for _ in range(count)]:
-                events.start_run()
-                tokens.start_run(mode == TRACE_ORIGINS)
-                hooks.open_calls.clear()
+                events.start_run(mode == TRACE_ORIGINS)
+                tokens.start_run()
                 verdict = ACCEPTED if accepts(function, data, as_bytes, follows) else REJECTED
                 answer = message(verdict, 0, b"".join(events.trace[:MOST_EVENTS]))
                 send(news() + answer if events.new_names or rewrite.words else answer)

@@ -67,7 +67,7 @@ def test_traced_text_behaves_as_str_does(tmp_path):
     plain, traced = compiled(tmp_path, source, False), compiled(tmp_path, source)
     chance = random.Random(1)
     for _ in range(150):
-        events.start_run()
+        events.start_run(False)
         s, t = ("".join(chance.choices("aab1 B\né", k=chance.randrange(most))) for most in (8, 3))
         for i, expression in enumerate(expressions):
             got = outcome(getattr(traced, f"f{i}"), text.whole_input(s), t)
@@ -77,8 +77,8 @@ def test_traced_text_behaves_as_str_does(tmp_path):
 
 def trace_of(function, string):
     """Each event as (kind, flags, offset, value, payload)."""
-    events.start_run()
-    tokens.start_run(True)
+    events.start_run(True)
+    tokens.start_run()
     outcome(function, text.whole_input(string))
     heads = [struct.unpack_from("=BBHIII", event) for event in events.trace]
     return [(head[0] % 16, head[1], head[4], head[5], event[16:16 + head[2]])

@@ -159,11 +159,13 @@ static void find_whole_lexemes(struct finder *finder) {
         if (is_mark(byte) || is_blank(byte))
             extend(finder, (struct stem){0}, bytes_at(&byte, 1), 0);
     follow_comparisons(finder);
+    size_t compared = finder->guesses.strings.count;
     vec_each (word, &finder->lexicon->words.strings) intern(&finder->guesses, *word);
     vec_each (guess, &finder->guesses.strings) {
         /* Tables of operators are matched by strncmp, which shows only the first byte's place. */
         if (guess->size > 1 && all_bytes(*guess, is_mark) &&
-            finder->lexicon->lexing == LEXING_FIRST)
+            (finder->lexicon->lexing == LEXING_FIRST ||
+             guess < vec_at(&finder->guesses.strings, compared)))
             extend(finder, (struct stem){0}, *guess, 0);
     }
     follow_comparisons(finder);
@@ -265,7 +267,8 @@ static void add_open_token(struct finder *finder, struct bytes text) {
 
 static void sort_whole_lexemes(struct finder *finder) {
     struct lexicon *lexicon = finder->lexicon;
-    for (const char *blank = " \n\t\r"; *blank; blank++)
+    /* Python counts the last four as space. */
+    for (const char *blank = " \n\t\r\x1c\x1d\x1e\x1f"; *blank; blank++)
         vec_push(&finder->whole, (struct stem){.text = bytes_at(blank, 1)});
     vec_each (stem, &finder->whole)
         batch_add(&finder->batch, stem->text, bytes_of("( ( "), NO_BYTES);
@@ -277,7 +280,7 @@ static void sort_whole_lexemes(struct finder *finder) {
             add_skipped(lexicon, stem.text);
         } else if (stem.is_open && !is_space) {
             add_open_token(finder, stem.text);
-        } else if (!is_space) {
+        } else if (!is_space && (stem.text.data[0] >= ' ' || is_blank(stem.text.data[0]))) {
             intern(&lexicon->literals, stem.text);
             intern(&lexicon->alphabet, stem.text);
         }

@@ -32,6 +32,8 @@ struct lexemes {
 
 /* The lexicon learns from it which sites to ignore. */
 void lexemes_find(struct lexemes *lexemes, const struct run *run, struct lexicon *lexicon);
+/* Takes the sentinel, which follows `length` bytes, for the end of the input. */
+void lexemes_end_at(struct lexemes *lexemes, size_t length);
 void lexemes_free(struct lexemes *lexemes);
 
 /* Tells a lexer's tests apart, wherever the lexer was called from. */

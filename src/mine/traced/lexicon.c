@@ -10,8 +10,10 @@ enum {
     LONGEST_WORD = 16,
     MOST_SAMPLES = 16,
     LONGEST_SAMPLE = 200,
-    FEWEST_CALLERS = 3,    /* of a lexer that runs during parsing */
-    LEXER_SHARE = 97,      /* percent of all progress that a lexer makes */
+    FEWEST_CALLERS = 3, /* of a lexer that runs during parsing */
+    FEWEST_NONSENSE =
+        2,            /* texts that one that runs first gets through; a calculator has few marks */
+    LEXER_SHARE = 97, /* percent of all progress that a lexer makes */
     PRESCAN_TEST_SITES = 3 /* a pass with more than these is a lexer's */
 };
 
@@ -84,6 +86,25 @@ static bool is_ignored(const struct study *study, const struct look *look) {
            table_get(&study->lexicon->ignored, look->event->site) != NONE;
 }
 
+/* Whether one of the tests is made on the first byte of a long token, and not on the second. */
+static bool cuts_tokens(struct study *study, const struct table *tests) {
+    bool cuts = false;
+    for (size_t trial = FIRST_LONG_TOKEN; trial < FIRST_INDENTED; trial++) {
+        const struct run *run = scan_trial(study, trial);
+        struct table on_second = {0};
+        vec_each (look, &run->looks) {
+            if (look->event->offset == 1) table_add(&on_second, look->event->site);
+        }
+        vec_each (look, &run->looks) {
+            cuts |= on_second.count && !look->event->offset &&
+                    table_get(tests, look->event->site) != NONE &&
+                    table_get(&on_second, look->event->site) == NONE;
+        }
+        table_free(&on_second);
+    }
+    return cuts;
+}
+
 /* Ignores a first pass that only copies the input, measures it or checks its encoding. */
 static bool ignore_prescan(struct study *study) {
     const struct run *run = scan_trial(study, 0);
@@ -98,8 +119,10 @@ static bool ignore_prescan(struct study *study) {
         table_add(&sites, look->event->site);
         if (event_is_test(look->event)) table_add(&tests, look->event->site);
     }
-    bool found = look < end && tests.count <= PRESCAN_TEST_SITES;
-    for (const struct look *early = run->looks.items; found && early < look; early++)
+    size_t passed = (size_t)(look - run->looks.items);
+    bool found = look < end && tests.count <= PRESCAN_TEST_SITES && !cuts_tokens(study, &tests);
+    run = scan_trial(study, 0);
+    for (const struct look *early = run->looks.items; found && passed--; early++)
         if (table_get(&sites, early->event->site) != NONE)
             table_add(&study->lexicon->ignored, early->event->site);
     table_free(&sites);
@@ -174,7 +197,7 @@ static void find_lexer(struct study *study) {
             (!best || one->depths / one->steps > best->depths / best->steps))
             best = one;
     }
-    if (best && (best->callers >= FEWEST_CALLERS || nonsense_lexed >= COUNT_OF(NONSENSE) / 2)) {
+    if (best && (best->callers >= FEWEST_CALLERS || nonsense_lexed >= FEWEST_NONSENSE)) {
         study->lexicon->scanner = best->function;
         study->lexicon->lexing = best->callers >= FEWEST_CALLERS ? LEXING_ON_DEMAND : LEXING_FIRST;
     }
@@ -198,10 +221,13 @@ static unsigned offsets_tested(struct study *study, size_t trial, uint32_t place
 
 /* 0 if it is not made on just the first byte of each token; 2 if it is made on spaces too. */
 static int dispatch_merit(struct study *study, uint32_t place) {
+    bool passes_some = false; /* In some languages each letter is a token. */
     for (size_t trial = 0; trial < FIRST_INDENTED; trial++) {
         unsigned offsets = offsets_tested(study, trial, place);
-        if (trial < FIRST_LONG_TOKEN ? !(offsets & 1) : offsets != 1) return 0;
+        if (trial < FIRST_LONG_TOKEN ? !(offsets & 1) : offsets != 1 && offsets != 15) return 0;
+        passes_some |= trial >= FIRST_LONG_TOKEN && offsets == 1;
     }
+    if (!passes_some) return 0;
     unsigned indented = offsets_tested(study, FIRST_INDENTED, place);
     return (indented & 9) == 9 ? 2 : indented & 9 ? 1 : 0;
 }
@@ -333,6 +359,7 @@ void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct
         while (ignore_prescan(&study)) continue;
         if (allow_lexer && study_lexer(&study)) {
             lexicon_find_tokens(lexicon, subject);
+            lexicon_find_sentinel(lexicon, subject);
         } else {
             lexicon->lexing = LEXING_NONE;
             lexicon->scanner = NONE;

@@ -20,6 +20,7 @@ struct lexicon {
     struct table ignored;     /* sites that look at the input, or at tokens, but do not parse */
     struct table kind_tests;  /* sites that have tested the newest token */
     struct bytes separator;   /* what may stand between any two tokens */
+    struct bytes sentinel;    /* a token that stands for the end, if tests of that do not show */
     struct interner words;    /* the program's strings that could be keywords or operators */
     struct interner literals; /* keywords, and operators of several bytes */
     struct interner skipped;  /* how the lexemes begin that the parser never sees */
@@ -38,6 +39,8 @@ void lexicon_free(struct lexicon *lexicon);
 
 /* For lexicon_find, once it has a lexer: fills `literals`, `skipped`, `alphabet` and `extras`. */
 void lexicon_find_tokens(struct lexicon *lexicon, struct subject *subject);
+/* And then: sets `sentinel`. */
+void lexicon_find_sentinel(struct lexicon *lexicon, struct subject *subject);
 
 /* A letter, a digit and a byte that parsers have no special use for. */
 #define PLAIN_NAME "q"

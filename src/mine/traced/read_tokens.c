@@ -107,9 +107,10 @@ static void add_leaves(struct reading *reading, const struct lexicon *lexicon,
     }
 }
 
-void read_tokens(struct reading *reading, struct lexicon *lexicon) {
+void read_tokens(struct reading *reading, struct lexicon *lexicon, size_t length) {
     struct lexemes *lexemes = &reading->lexemes;
     lexemes_find(lexemes, &reading->run, lexicon);
+    if (length < reading->run.input.size) lexemes_end_at(lexemes, length);
     size_t count = lexemes->tokens.count;
     struct claim *claims = mem_new(count + 2, sizeof *claims);
     for (size_t i = 0; i < count + 2; i++) claims[i].call = NONE;
@@ -122,7 +123,6 @@ void read_tokens(struct reading *reading, struct lexicon *lexicon) {
         if (test->token == count) vec_push(&reading->wants, test->look);
     }
     bool lexed_all = lexemes->end_call != NONE || lexicon->lexing == LEXING_FIRST;
-    if (lexicon->separator.size && count)
-        lexed_all &= token_at(lexemes, count - 1)->end < reading->run.input.size;
+    if (lexicon->separator.size && count) lexed_all &= token_at(lexemes, count - 1)->end < length;
     reading->viable = lexed_all && (reading->wants.count || !lexicon->sees_tokens);
 }

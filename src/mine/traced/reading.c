@@ -164,7 +164,7 @@ void reading_of(struct reading *reading, struct lexicon *lexicon, struct bytes i
     if (lexicon->lexing == LEXING_NONE)
         read_bytes(reading, lexicon, length);
     else
-        read_tokens(reading, lexicon);
+        read_tokens(reading, lexicon, length);
     build_trees(reading);
     reading->tree =
         (struct tree){bytes_at(input.data, length), reading->parts.items, reading->parts.count};

@@ -75,7 +75,7 @@ void reading_free(struct reading *reading);
 
 /* For reading_of. Each fills `leaves`, `wants` and `viable`. */
 void read_bytes(struct reading *reading, const struct lexicon *lexicon, size_t length);
-void read_tokens(struct reading *reading, struct lexicon *lexicon);
+void read_tokens(struct reading *reading, struct lexicon *lexicon, size_t length);
 /* Adds a call that the trace lacks; a gap's has no parent. */
 uint32_t reading_add_call(struct reading *reading, uint32_t parent, uint32_t site,
                           uint32_t function);

@@ -71,7 +71,7 @@ static bool is_over(const struct search *search) {
 }
 
 static struct bytes filler(const struct search *search) {
-    return has_lexer(search) ? NO_BYTES : bytes_of(FILLER);
+    return has_lexer(search) ? search->examples->lexicon.sentinel : bytes_of(FILLER);
 }
 
 static struct reading *read_probe(struct search *search, struct bytes input, struct bytes trace) {
@@ -167,13 +167,22 @@ static void note_whole(struct search *search, const struct reading *reading) {
     }
 }
 
+/* Whether the parser came as far as the last token, so that the text may be whole. */
+static bool ends_at_sentinel(const struct search *search, const struct reading *reading) {
+    const struct lexemes *lexemes = &reading->lexemes;
+    return search->examples->lexicon.sentinel.size && lexemes->tests.count &&
+           vec_last(&lexemes->tests).token + 1 >= lexemes->tokens.count;
+}
+
 static void on_probe(void *context, size_t index, enum answer answer, struct bytes trace) {
     struct search *search = context;
     if (answer == ANSWER_FAILED) return;
     struct bytes input = search->running.texts.items[index];
     struct reading *reading = read_probe(search, input, trace);
     state_add_words(reading, &search->examples->lexicon, &search->asked, &search->probes);
-    bool is_accepted = has_lexer(search) && answer == ANSWER_YES;
+    bool is_accepted = !filler(search).size && answer == ANSWER_YES;
+    if (ends_at_sentinel(search, reading))
+        batch_add(&search->wholes, reading->tree.text, NO_BYTES, NO_BYTES);
     if (is_accepted && !is_over(search)) examples_keep(search->examples, false);
     if (!reading->viable) {
         note_whole(search, reading);
@@ -210,7 +219,8 @@ static void probe(struct search *search) {
                       search->running.texts.count, lexicon_trace_mode(&search->examples->lexicon),
                       on_probe, search);
     }
-    examples_try(search->examples, search->wholes.texts.items, search->wholes.texts.count);
+    (has_lexer(search) ? examples_sift : examples_try)(search->examples, search->wholes.texts.items,
+                                                       search->wholes.texts.count);
     batch_clear(&search->wholes);
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 static const double LIVE_INTERVAL = 0.2, PLAIN_INTERVAL = 5;
+enum { USUAL_ROWS = 24 };
 
 static struct {
     pthread_mutex_t lock;
@@ -31,15 +32,44 @@ const char *cli_style(FILE *stream, enum style style) {
 
 bool progress_is_live(void) { return is_terminal(stderr); }
 
+/* The size of the first `count` characters of `line`, in which styles take no room. */
+static size_t size_of_columns(struct bytes line, size_t count) {
+    size_t at = 0;
+    while (at < line.size && (count || line.data[at] == '\033')) {
+        const uint8_t *style_end =
+            line.data[at] == '\033' ? memchr(line.data + at, 'm', line.size - at) : NULL;
+        uint32_t character;
+        if (style_end) {
+            at = (size_t)(style_end - line.data) + 1;
+        } else {
+            at += max_size(1, utf8_decode(bytes_slice(line, at, line.size), &character));
+            count -= count > 0;
+        }
+    }
+    return at;
+}
+
+/* A terminal would cut the line too, but keep its last character: a closing quote, say. */
+static void add_fitted_line(struct buf *out, struct bytes line, size_t columns) {
+    const char mark[] = "...";
+    if (columns < sizeof mark || size_of_columns(line, columns) == line.size) {
+        buf_add(out, line);
+    } else {
+        buf_add(out, bytes_slice(line, 0, size_of_columns(line, columns - strlen(mark))));
+        buf_printf(out, "%s%s", cli_style(stderr, STYLE_PLAIN), mark);
+    }
+    buf_add_byte(out, '\n');
+}
+
 /* Puts `message` and then `lines` in place of the live screen, in one write so that nothing
  * flickers. Lines do not wrap and the screen is cut to the window, so that it can be erased. */
 static void redraw(struct bytes message, const char *lines) {
-    struct winsize window;
-    size_t rows =
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_row ? window.ws_row : 24;
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    size_t rows = window.ws_row ? window.ws_row : USUAL_ROWS;
     struct buf out = {0}, next = {0};
     for (const char *end; --rows > 0 && (end = strchr(lines, '\n')); lines = end + 1)
-        buf_add(&next, bytes_at(lines, (size_t)(end - lines) + 1));
+        add_fitted_line(&next, bytes_at(lines, (size_t)(end - lines)), window.ws_col);
     for (size_t i = 0; i < screen.shown.size; i++)
         if (screen.shown.data[i] == '\n') buf_add_text(&out, "\033[A");
     if (screen.shown.size) buf_add_text(&out, "\r\033[J");

@@ -324,6 +324,7 @@ def test_no_escapes_unless_on_a_terminal(tmp_path, unruly):
 def test_the_screen_on_a_terminal_keeps_names_as_text(tmp_path, unruly):
     write_inputs(tmp_path / "in", {f"\x1b]0;{i}\x07": "say and crash \x1b]0;x" for i in "ab"})
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 64))
     process = subprocess.Popen(
         [HARRIER, "triage", "-i", "in", "-o", "out", *QUICK, "-p", "sleep 0.25", "--", unruly],
         cwd=tmp_path, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"})
@@ -335,6 +336,8 @@ def test_the_screen_on_a_terminal_keeps_names_as_text(tmp_path, unruly):
     os.close(ours)
     assert process.wait() == 1
     assert b"] 2 of 2" in screen and b"runs/s" in screen and b"\\x1b]0;b\\x07" in screen
+    drawn = b"".join(re.findall(rb"(?s)\?7l(.*?)\x1b\[\?7h", re.sub(rb"\x1b\[\d+m", b"", screen)))
+    assert max(map(len, drawn.splitlines())) == 64 and b"...\r\n" in drawn
     assert b"\x1b]" not in screen and b"\x07" not in screen
 
 

@@ -135,7 +135,7 @@ static bool add_finding(struct rivalry *rivalry, struct bytes input, struct find
                                           .message = rivalry->sought,
                                           .details = buf_text(&details),
                                           .severity_reason =
-                                              "two implementations treat one input differently",
+                                              "Two implementations treat one input differently.",
                                           .command = command,
                                           .still_fails = {still_disagree, rivalry},
                                           .attempts = 2,

@@ -4,7 +4,6 @@
 
 struct sim_settings {
     struct model_settings model;
-
     bool locals;
 };
 

@@ -2,11 +2,13 @@
 import json
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import tempfile
+import termios
 from pathlib import Path
 
 import pytest
@@ -326,7 +328,7 @@ def test_the_screen_on_a_terminal_keeps_names_as_text(tmp_path, unruly):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 64))
     process = subprocess.Popen(
-        [HARRIER, "triage", "-i", "in", "-o", "out", *QUICK, "-p", "sleep 0.25", "--", unruly],
+        [HARRIER, "triage", "-i", "in", "-o", "out" * 30, *QUICK, "-p", "sleep 0.25", "--", unruly],
         cwd=tmp_path, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"})
     os.close(theirs)
     screen = b""
@@ -336,8 +338,9 @@ def test_the_screen_on_a_terminal_keeps_names_as_text(tmp_path, unruly):
     os.close(ours)
     assert process.wait() == 1
     assert b"] 2 of 2" in screen and b"runs/s" in screen and b"\\x1b]0;b\\x07" in screen
-    drawn = b"".join(re.findall(rb"(?s)\?7l(.*?)\x1b\[\?7h", re.sub(rb"\x1b\[\d+m", b"", screen)))
-    assert max(map(len, drawn.splitlines())) == 64 and b"...\r\n" in drawn
+    plain = re.sub(rb"\x1b\[\d+m", b"", screen)
+    drawn = b"".join(re.findall(rb"(?s)\?7l(.*?)\x1b\[\?7h", plain))
+    assert max(map(len, drawn.splitlines())) == 64 and b"out" * 16 + b"ou...\r\n" in drawn
     assert b"\x1b]" not in screen and b"\x07" not in screen
 
 

@@ -107,7 +107,8 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
     struct store_options store = {
         .out = options->out, .target = &campaign->confirming, .deadline = options->deadline};
     store.shrinker = (struct shrinker){shrink_by_grammar, campaign};
-    if (campaign->first_rivalry) store.recheck = rivalry_recheck(campaign->first_rivalry);
+    if (campaign->first_rivalry)
+        store.recheck = rivalry_recheck(campaign->first_rivalry, options->out);
     if (options->learn && !learning_resume(campaign, err)) return false;
     campaign->findings = findings_open(&store, err);
     return campaign->findings && choose_max_length(campaign, err) && open_sync(campaign, err);

@@ -2,9 +2,12 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "finding/record.h"
 
 /* The rival may be an interpreter that is slow to start. */
 enum { RIVAL_SLOWDOWN = 5 };
+
+static const char OUTPUTS_PART[] = "the outputs part where";
 
 struct rivalry {
     const struct target *target;
@@ -95,7 +98,7 @@ static bool compare_on(struct rivalry *rivalry, struct bytes input) {
 static const char *group_of(struct rivalry *rivalry) {
     const struct difference *difference = &rivalry->difference;
     if (difference->kind != DIFFERENCE_OUTPUT) return difference->title;
-    return arena_format(&rivalry->arena, "the outputs part where %s is expected",
+    return arena_format(&rivalry->arena, "%s %s is expected", OUTPUTS_PART,
                         difference->expected_byte);
 }
 
@@ -108,7 +111,17 @@ static enum shrink_answer still_disagree(void *context, struct bytes input) {
                                                                                : SHRINK_DROP;
 }
 
-struct shrink_test rivalry_recheck(struct rivalry *rivalry) {
+struct shrink_test rivalry_recheck(struct rivalry *rivalry, const char *out) {
+    /* A stored difference of output shows that the reference prints, though perhaps not for that
+     * input. A record that cannot be read is the store's to report. */
+    record_vec records = {0};
+    harrier_error ignored;
+    records_read(out, &records, &ignored);
+    vec_each (record, &records)
+        rivalry->reference_prints |=
+            record_reproduces(*record) &&
+            bytes_starts_with(bytes_of(record_text(*record, "message")), bytes_of(OUTPUTS_PART));
+    records_free(&records);
     return (struct shrink_test){still_disagree, rivalry};
 }
 

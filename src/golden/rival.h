@@ -18,5 +18,5 @@ void rivalry_close(struct rivalry *rivalry);
 /* As findings_examine. */
 bool rivalry_examine(struct rivalry *rivalry, struct bytes input, struct finding_store *store,
                      enum verdict *verdict, struct finding_summary *summary, harrier_error *err);
-/* Keeps an input on which the two disagree in any way: for store_options.recheck. */
-struct shrink_test rivalry_recheck(struct rivalry *rivalry);
+/* Keeps an input on which the two disagree in any way: for rechecking the findings in `out`. */
+struct shrink_test rivalry_recheck(struct rivalry *rivalry, const char *out);

@@ -181,8 +181,8 @@ static bool read_words(struct reader *in, struct cli_call *call, bool *wants_hel
         } else if (word[0] == '-' && word[1]) {
             if (!read_option(in, word)) return false;
         } else if (!command->operand && command->target != TARGET_NONE) {
-            add_word(in, rest = &call->target, word);
             call->stray_option = find_stray_option(in);
+            add_word(in, rest = &call->target, word);
         } else {
             add_word(in, &call->operands, word);
         }

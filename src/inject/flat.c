@@ -203,7 +203,7 @@ void flat_free(struct flat *flat) {
     vec_free(&flat->slots);
 }
 
-bool flat_has_letter(const struct flat *flat, uint32_t terminal, uint32_t letter) {
+static bool has_letter(const struct flat *flat, uint32_t terminal, uint32_t letter) {
     const u32_vec *letters = &symbol_at(flat, terminal)->letters;
     size_t low = 0;
     for (size_t high = letters->count; low < high;) {
@@ -220,7 +220,7 @@ bool flat_covers(const struct flat *flat, uint32_t whole, uint32_t part) {
     if (whole == part) return true;
     if (whole < flat->letter_count || !flat_is_terminal(flat, whole)) return false;
     vec_each (letter, &symbol_at(flat, part)->letters)
-        if (!flat_has_letter(flat, whole, *letter)) return false;
+        if (!has_letter(flat, whole, *letter)) return false;
     return flat_is_terminal(flat, part);
 }
 

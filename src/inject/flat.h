@@ -55,7 +55,6 @@ static inline uint32_t flat_entry(const struct flat *flat, uint32_t symbol) {
 static inline bool flat_is_terminal(const struct flat *flat, uint32_t symbol) {
     return flat->symbols.items[symbol].letters.count > 0;
 }
-bool flat_has_letter(const struct flat *flat, uint32_t terminal, uint32_t letter);
 /* Is `part` the same symbol as `whole`, or a terminal with no letter that `whole` lacks? */
 bool flat_covers(const struct flat *flat, uint32_t whole, uint32_t part);
 /* Does it stand for any text at all, as the inside of a string does? */

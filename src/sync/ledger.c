@@ -24,7 +24,8 @@ void ledger_free(struct ledger *ledger) {
 
 uint64_t digest_key(struct digest digest) { return hash_bytes(bytes_of(digest.hex)); }
 
-bool digest_read(struct bytes name, struct digest *digest) {
+/* False unless `name` is a SHA-1 in hexadecimal. */
+static bool digest_read(struct bytes name, struct digest *digest) {
     *digest = (struct digest){{0}};
     if (name.size != sizeof digest->hex - 1) return false;
     memcpy(digest->hex, name.data, name.size);

@@ -35,8 +35,6 @@ typedef VEC(struct local_finding) local_finding_vec;
 void ledger_free(struct ledger *ledger);
 
 uint64_t digest_key(struct digest digest);
-/* False unless `name` is a SHA-1 in hexadecimal. */
-bool digest_read(struct bytes name, struct digest *digest);
 
 void ledger_offer(struct ledger *ledger, struct digest name);
 /* Takes everything in the output folder for unsent. */

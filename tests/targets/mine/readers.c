@@ -1,6 +1,5 @@
 /* One tiny language, read in the way that the first argument names, from the file that the second
  * names or else from standard input. With HARNESS it is a harness that uses fmemopen. */
-#define _GNU_SOURCE
 #include <harrier/target.h>
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,5 +1,4 @@
 /* A language that is seen only through the C library's string functions, on a copy of a copy. */
-#define _GNU_SOURCE
 #include <harrier/target.h>
 #include <stdbool.h>
 #include <stdlib.h>

@@ -21,6 +21,7 @@ struct reader {
     VEC(struct slot) slots;
     char **next;
     size_t word_count;
+    const char *stray_option;
     struct arena *arena;
     harrier_error *err;
 };
@@ -181,7 +182,7 @@ static bool read_words(struct reader *in, struct cli_call *call, bool *wants_hel
         } else if (word[0] == '-' && word[1]) {
             if (!read_option(in, word)) return false;
         } else if (!command->operand && command->target != TARGET_NONE) {
-            call->stray_option = find_stray_option(in);
+            in->stray_option = find_stray_option(in);
             add_word(in, rest = &call->target, word);
         } else {
             add_word(in, &call->operands, word);
@@ -229,6 +230,7 @@ bool cli_parse(const struct cli_command *command, char **words, struct arena *ar
             vec_push(&in.slots, (struct slot){option, fields + option->offset, false});
     }
     bool ok = read_words(&in, call, wants_help);
+    call->stray_option = in.stray_option;
     if (!*wants_help) {
         vec_each (slot, &in.slots) ok = ok && complete(&in, slot);
         ok = ok && check_words(command, call);

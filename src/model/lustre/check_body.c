@@ -1,5 +1,5 @@
-#include "base/text.h"
 /* The types of expressions and statements. Each rule returns the type, or NULL after an error. */
+#include "base/text.h"
 #include "model/lustre/types.h"
 
 #define refuse(program, at, ...)                                                                   \

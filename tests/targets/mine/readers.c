@@ -33,6 +33,7 @@ static bool parse(const char *text, size_t size) {
 static bool by_fread(FILE *stream) { return parse(buffer, fread(buffer, 1, ROOM, stream)); }
 
 #ifdef HARNESS
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FILE *stream = size ? fmemopen((void *)data, size, "r") : NULL;
     if (!stream || !by_fread(stream)) harrier_reject();

@@ -15,6 +15,7 @@ static bool word(const char *text) {
     return rest > text + 1 && !*rest;
 }
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *first = strndup((const char *)data, size), *second = calloc(size + 1, 1);
     memmove(second, first, strlen(first));

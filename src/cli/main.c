@@ -1,6 +1,8 @@
 /* Finds the command and runs it. */
+#include <fcntl.h>
 #include <harrier/version.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/command.h"
@@ -107,8 +109,16 @@ static int dispatch(char **argv) {
     return is_family(*words) ? list_family(words, wants_help) : no_such_command(*words);
 }
 
+/* Or the first files opened would take their numbers, and get what is printed. Writes still fail.
+ */
+static void plug_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv) {
     if (argc < 1) return HARRIER_BAD_INPUT;
+    plug_closed_streams();
     /* A write past the file-size limit must fail as any other does, not end the process. */
     signal(SIGXFSZ, SIG_IGN);
     int status = dispatch(argv);

@@ -93,11 +93,22 @@ static bool recheck_by_target(struct finding_store *store, struct finding *findi
     return ok;
 }
 
+/* The command names the finding's folder, which may have been moved, as CI's caches are. */
+static bool follow_folder(struct finding_store *store, struct finding *finding,
+                          harrier_error *err) {
+    char *before = mem_string(record_text(finding->record, "command"));
+    store_set_target(store, finding);
+    bool moved = strcmp(before, record_text(finding->record, "command")) != 0;
+    free(before);
+    return !moved || store_write(store, finding, finding->summary.minimised, err);
+}
+
 bool store_recheck(struct finding_store *store, struct finding *finding, harrier_error *err) {
     const char *target = record_text(finding->record, "target");
+    if (*target && !store->fingerprint) return true;
     if (*target)
-        return !store->fingerprint || strcmp(target, store->fingerprint) == 0 ||
-               recheck_by_target(store, finding, err);
+        return strcmp(target, store->fingerprint) == 0 ? follow_folder(store, finding, err)
+                                                       : recheck_by_target(store, finding, err);
     struct shrink_test test = store->options.recheck;
     enum shrink_answer answer =
         test.ask ? test.ask(test.context, finding->summary.minimised) : SHRINK_STOP;

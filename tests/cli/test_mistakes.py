@@ -1,7 +1,11 @@
 """The slips of a new user get a message that says what to do."""
+import json
+import signal
+from pathlib import Path
+
 import pytest
 from injection_support import SQL
-from support import harrier
+from support import HARRIER, harrier, run
 
 HINT = b"put @@ in its command"
 NEEDS_A_FILE = ["sh", "-c", 'test -f "$1"', "sh"]
@@ -57,3 +61,19 @@ def test_a_context_that_nothing_fits_does_not_pass_for_safe():
 
     assert b"not even an honest one" in errors("selct a from ")
     assert not errors("select a from ")
+
+
+def test_a_finding_in_a_moved_folder_gets_a_command_that_works():
+    crashes = ["--", "sh", "-c", "grep -q a && kill -SEGV $$"]
+    harrier("triage", "-i", "in", "-o", "out", *crashes, status=1)
+    Path("out").rename("moved")
+    harrier("triage", "-i", "in", "-o", "moved", *crashes, status=1)
+    [record] = Path("moved/findings").glob("*/finding.json")
+    run("sh", "-c", "exec " + json.loads(record.read_text())["command"], status=-signal.SIGSEGV)
+
+
+def test_notices_for_a_closed_standard_error_go_into_no_file():
+    run("sh", "-c", 'exec "$@" <&- 2>&-', "sh", HARRIER, "fuzz", "-i", "in", "-o", "out",
+        "--runs", 1, "-l", "log", "--", "echo", "printed")
+    log = Path("log").read_text()
+    assert "printed" in log and "harrier:" not in log

@@ -7,7 +7,7 @@ import sys
 import zlib
 from itertools import islice
 from types import FrameType
-from typing import Iterable
+from typing import Callable, Iterable
 
 ENTER, EXIT, BLOCK, READ, COMPARE, SWITCH, TEXT, SET, NUMBER, RECALL = range(1, 11)
 CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit in range(7))
@@ -31,6 +31,7 @@ sites: dict[int, int] = {}  # by code object and instruction; 0 for the tracer's
 
 class Progress:
     offset = time = 0  # the furthest byte that has been looked at, and when
+    size = 0  # of the input
     latest = 0  # the byte that was looked at last
     marks_tokens = False  # the run is one in which tokens are followed
     cutter: FrameType | None = None  # the call that has cut the input up with split or findall
@@ -38,15 +39,17 @@ class Progress:
 
 progress = Progress()
 open_calls: list[FrameType] = []
+put_off: list[Callable[[], None]] = []  # events that are added when the run is over
 cut_times: dict[int, int] = {}  # while the cutter is open: when it came to the piece at an offset
 
 
-def start_run(marks_tokens: bool) -> None:
+def start_run(size: int, marks_tokens: bool) -> None:
+    put_off.clear()
     trace.clear()
     open_calls.clear()
     cut_times.clear()
     progress.offset = progress.time = progress.latest = 0
-    progress.marks_tokens, progress.cutter = marks_tokens, None
+    progress.size, progress.marks_tokens, progress.cutter = size, marks_tokens, None
 
 
 def note_cut(offsets: Iterable[int]) -> None:
@@ -86,8 +89,7 @@ def site(depth: int = 2) -> int:
     return 0
 
 
-def padded(payload: bytes) -> bytes:
-    return payload + bytes(-len(payload) % 16)
+PADDING = [bytes(-size % 16) for size in range(16)]
 
 
 def block_event(at: int) -> bytes:
@@ -130,7 +132,7 @@ def add_compare(at: int, offset: int, had: int, wanted: int, flags: int = CONSTA
 def add_set(at: int, offset: int, members: bytes, found: bool) -> None:
     if offset >= 0:
         head = pack(SET, CONSTANT | MATCHED * found, len(members), at, offset, 0)
-        add_look(offset, head + padded(members))
+        add_look(offset, head + members + PADDING[len(members) % 16])
 
 
 def add_text(at: int, offset: int, had: bytes, wanted: bytes, flags: int = CONSTANT) -> None:
@@ -138,7 +140,8 @@ def add_text(at: int, offset: int, had: bytes, wanted: bytes, flags: int = CONST
         flags |= MATCHED * (had == wanted)
         had = had[:TEXT_LIMIT]
         payload = had + wanted[:TEXT_LIMIT]
-        add_look(offset, pack(TEXT, flags, len(payload), at, offset, len(had)) + padded(payload))
+        head = pack(TEXT, flags, len(payload), at, offset, len(had))
+        add_look(offset, head + payload + PADDING[len(payload) % 16])
 
 
 def add_number(at: int, offset: int, length: int, base: int, real: bool) -> None:

@@ -18,7 +18,7 @@ MOST_CACHED = 1024
 
 handled, stored, appended, tested = tokens.handled, tokens.stored, tokens.appended, tokens.tested
 
-members_cache: dict[int, tuple[Any, int, bytes, list[Any]]] = {}
+members_cache: dict[int, tuple[Any, int, tuple[bytes, list[Any], list[Any]]]] = {}
 
 
 def enter(function: int, depth: int = 1) -> None:
@@ -67,11 +67,11 @@ CONTAINERS: set[type] = {str, bytes, set, frozenset, tuple, list, range, *MAPPIN
                          type({}.keys())}
 
 
-def members_of(container: Any) -> tuple[bytes, list[Any]]:
-    """A container's single bytes, and its texts. Those that came from the input are left out."""
+def members_of(container: Any) -> tuple[bytes, list[Any], list[Any]]:
+    """A container's single bytes, its texts, and the longer of those; none from the input."""
     cached = members_cache.get(id(container))
     if cached and cached[1] == len(container):
-        return cached[2:]
+        return cached[2]
     members = [member for member, _ in zip(container, range(MOST_MEMBERS))]
     texts = sorted((member for member in members if type(member) in (str, bytes)), key=raw)
     singles = {raw(text)[0] for text in texts if len(raw(text)) == 1}
@@ -79,13 +79,14 @@ def members_of(container: Any) -> tuple[bytes, list[Any]]:
     if len(members_cache) == MOST_CACHED:
         members_cache.clear()
     # Holding the container keeps its id from being used again.
-    members_cache[id(container)] = container, len(container), bytes(sorted(singles)), texts
-    return bytes(sorted(singles)), texts
+    found = bytes(sorted(singles)), texts, [text for text in texts if len(raw(text)) > 1]
+    members_cache[id(container)] = container, len(container), found
+    return found
 
 
 def note_look_up(key: Traced | Code, container: Any) -> None:
-    singles, texts = members_of(container)
-    at = site()
+    singles, texts, words = members_of(container)
+    at = site(3)
     if isinstance(key, Code):
         add_set(at, key.offset, singles, int(key) < 256 and int(key) in singles)
         return
@@ -94,12 +95,11 @@ def note_look_up(key: Traced | Code, container: Any) -> None:
         add_set(at, key.at[0], singles, unit(key, 0) in singles)
     if not key.at:
         events.add_read(at, key.end)
-    elif isinstance(container, (str, bytes)) and not is_single:
+    if not isinstance(container, (str, bytes)):
+        for text in words if len(key.at) <= 1 and not key.is_token else texts:
+            key.compare_at(at, 0, len(key.at), text)
+    elif len(key.at) > 1:
         key.note_members(at, (0,), singles)
-    elif not isinstance(container, (str, bytes)):
-        for text in texts:
-            if not is_single or key.is_token or len(raw(text)) > 1:
-                key.compare_at(at, 0, len(key.at), text)
 
 
 def bare(key: Traced | Code) -> Any:
@@ -114,10 +114,14 @@ def contains(key: Any, container: Any) -> bool:
 
 
 def item(container: Any, key: Any) -> Any:
-    if isinstance(key, (Traced, Code)) and isinstance(container, MAPPINGS):
+    if type(container) is Text:
+        return container.__getitem__(key)
+    if not isinstance(container, MAPPINGS):
+        return tokens.fetched(container[key])
+    if isinstance(key, (Traced, Code)):
         note_look_up(key, container)
         return container[bare(key)]
-    return tokens.fetched(container[tested(key) if isinstance(container, MAPPINGS) else key])
+    return tokens.handled(container[tested(key)])
 
 
 def look_up(container: Any, method: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import os
 import re
 import sys
@@ -21,6 +22,7 @@ PLUMBING = frozenset("""abc argparse ast asyncio bisect calendar codecs collecti
     inspect linecache locale logging numbers opcode operator pathlib pickle pprint random re
     reprlib socket string subprocess tempfile textwrap threading traceback types typing unittest
     warnings weakref""".split())
+BUILT_IN = frozenset(dir(builtins))
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 words: set[str] = set()  # among which the miner looks for keywords
@@ -80,6 +82,7 @@ class TracingRewriter(PlainRewriter):
     def __init__(self, path: str) -> None:
         self.file = os.path.basename(path)
         self.functions: list[int] = []
+        self.own_names = {"len"}  # of functions that need no stand-in
         self.in_lexer = True  # or anywhere else where cutting a text up needs no call of its own
 
     def visit(self, node: ast.AST) -> Any:
@@ -92,6 +95,14 @@ class TracingRewriter(PlainRewriter):
         later = ast.Lambda(ast.arguments([], [], None, [], [], None, []), super().visit(node))
         self.in_lexer = False
         return ast.copy_location(hook("cutting", function, later), node)
+
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        self.own_names.update(part.name for part in ast.walk(node)
+                              if isinstance(part, ast.FunctionDef) and part.name not in BUILT_IN)
+        self.own_names.difference_update(
+            getattr(part, "id", getattr(part, "attr", "")) for part in ast.walk(node)
+            if isinstance(getattr(part, "ctx", None), ast.Store))
+        return self.generic_visit(node)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         outer, self.in_lexer = self.in_lexer, True
@@ -235,10 +246,12 @@ class TracingRewriter(PlainRewriter):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        owner = getattr(getattr(node.func, "value", None), "id", "")
+        name = getattr(node.func, "attr" if owner == "self" else "id", "")
         rewritten = super().visit_Call(node)
         if isinstance(node.func, ast.Attribute) and node.func.attr == "append":
             node.args = [self.through("appended", argument) for argument in node.args]
-        elif rewritten is node and node.args:
+        elif rewritten is node and node.args and name not in self.own_names:
             node.func = ast.copy_location(hook("callee", node.func), node.func)
         return rewritten
 

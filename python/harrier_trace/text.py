@@ -6,7 +6,7 @@ serves str and bytes, which is why it is typed with Any.
 from __future__ import annotations
 
 import operator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
@@ -22,9 +22,10 @@ def raw(value: Any) -> bytes:
     return str.encode(value, "utf-8", "replace") if isinstance(value, str) else bytes(value)
 
 
-def unit(value: Any, index: int) -> int:
+def unit(value: Traced, index: int) -> int:
     """The first byte of a character."""
-    return raw(plain(value)[index:index + 1])[0]
+    first: int = ord(value.plain[index:index + 1])
+    return first if first < 0x80 else raw(value.plain[index:index + 1])[0]
 
 
 def plain(value: Any) -> Any:
@@ -68,12 +69,17 @@ class Traced:
         return self.at[index] if index < len(self.at) else self.end
 
     def part(self, start: int, stop: int) -> Any:
-        return traced(self.plain[start:stop], self.at[start:stop], self.offset(stop), self.any_case)
+        value, at = self.plain[start:stop], self.at
+        made = type(self)(value)  # type: ignore[call-arg]
+        made.plain, made.at, made.any_case = value, at[start:stop], self.any_case
+        made.end = at[stop] if stop < len(at) else self.end
+        return made
 
     def compare_at(self, at: int, index: int, count: int, other: Any) -> None:
         """Notes that `count` characters from `index` were compared with `other`."""
-        had, wanted = raw(self.plain[index:index + count]), raw(plain(other))
-        flags = events.COPY if isinstance(other, Traced) else events.CONSTANT
+        is_copy = isinstance(other, Traced)
+        had, wanted = raw(self.plain[index:index + count]), raw(other.plain if is_copy else other)
+        flags = events.COPY if is_copy else events.CONSTANT
         if len(had) == 1 == len(wanted) and not self.is_token:
             add_compare(at, self.at[index], had[0], wanted[0], flags & events.CONSTANT)
         elif wanted:
@@ -235,7 +241,11 @@ class Traced:
     def rstrip(self, members: Any = None) -> Any:
         stop = len(self.plain.rstrip(members))
         # The character at which it stops is left out: the parser has not come that far yet.
-        self.note_members(site(), range(stop, len(self.at)), raw(members or SPACES))
+        note = partial(self.note_members, site(), range(stop, len(self.at)), raw(members or SPACES))
+        if self.end == events.progress.size:  # nor has it come to the end of the input
+            events.put_off.append(note)
+        else:
+            note()
         return self.part(0, stop)
 
     def strip(self, members: Any = None) -> Any:

@@ -49,6 +49,8 @@ def accepts(function: Callable[[Any], object], data: bytes, as_bytes: bool, foll
         if isinstance(result, GeneratorType):  # it has not begun to parse yet
             for _ in result:
                 pass
+        for note in events.put_off:
+            note()
     except SystemExit as ending:
         return not ending.code
     except BaseException:
@@ -81,7 +83,7 @@ def main() -> None:
             mode = read_number(channel)
             follows = mode in (TRACE_FULL, TRACE_ORIGINS)
             for data in [channel.read(read_number(channel)) for _ in range(count)]:
-                events.start_run(mode == TRACE_ORIGINS)
+                events.start_run(len(data), mode == TRACE_ORIGINS)
                 tokens.start_run()
                 verdict = ACCEPTED if accepts(function, data, as_bytes, follows) else REJECTED
                 answer = message(verdict, 0, b"".join(events.trace[:MOST_EVENTS]))

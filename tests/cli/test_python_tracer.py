@@ -67,7 +67,7 @@ def test_traced_text_behaves_as_str_does(tmp_path):
     plain, traced = compiled(tmp_path, source, False), compiled(tmp_path, source)
     chance = random.Random(1)
     for _ in range(150):
-        events.start_run(False)
+        events.start_run(0, False)
         s, t = ("".join(chance.choices("aab1 B\né", k=chance.randrange(most))) for most in (8, 3))
         for i, expression in enumerate(expressions):
             got = outcome(getattr(traced, f"f{i}"), text.whole_input(s), t)
@@ -77,7 +77,7 @@ def test_traced_text_behaves_as_str_does(tmp_path):
 
 def trace_of(function, string):
     """Each event as (kind, flags, offset, value, payload)."""
-    events.start_run(True)
+    events.start_run(len(string), True)
     tokens.start_run()
     outcome(function, text.whole_input(string))
     heads = [struct.unpack_from("=BBHIII", event) for event in events.trace]

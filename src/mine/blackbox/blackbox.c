@@ -4,6 +4,8 @@
  * and can be written out whenever the budget ends (spell.c). */
 #include "mine/blackbox/blackbox.h"
 
+#include "mine/blackbox/gaps.h"
+#include "mine/blackbox/guess.h"
 #include "mine/blackbox/induce.h"
 #include "mine/blackbox/spell.h"
 #include "mine/polish/refine.h"
@@ -13,6 +15,8 @@ enum { MOST_SAMPLE_BYTES = 256 << 10 };
 
 /* Each stage's share of what the earlier ones have left. */
 static const double VOCABULARY_SHARE = 0.4, STRUCTURE_SHARE = 0.7, TOKEN_SHARE = 0.75;
+/* Of what is left of the vocabulary's. */
+static const double GUESSING_SHARE = 0.3;
 
 static int shortest_first(const void *one, const void *other) {
     const struct bytes *a = one, *b = other;
@@ -37,11 +41,28 @@ static bytes_vec choose_samples(struct subject *subject, const struct bytes *sam
     return chosen;
 }
 
+/* With more samples it starts again, at little cost, since answers are remembered. */
+static void learn_vocabulary(struct vocabulary *vocabulary, struct subject *subject,
+                             const bytes_vec *samples) {
+    vocabulary_learn(vocabulary, subject, samples->items, samples->count);
+    struct interner more = {0};
+    vec_each (sample, samples) intern(&more, *sample);
+    size_t given = more.strings.count;
+    struct budget whole = subject_narrow(subject, GUESSING_SHARE);
+    guess_samples(vocabulary, &more);
+    subject_set_budget(subject, whole);
+    if (more.strings.count > given) {
+        vocabulary_free(vocabulary);
+        vocabulary_learn(vocabulary, subject, more.strings.items, more.strings.count);
+    }
+    interner_free(&more);
+}
+
 static harrier_grammar *learn_rough(struct subject *subject, const bytes_vec *samples,
                                     struct blackbox_options options, harrier_error *err) {
     struct budget whole = subject_narrow(subject, VOCABULARY_SHARE);
     struct vocabulary vocabulary;
-    vocabulary_learn(&vocabulary, subject, samples->items, samples->count);
+    learn_vocabulary(&vocabulary, subject, samples);
     subject_set_budget(subject, whole);
 
     subject_narrow(subject, STRUCTURE_SHARE);
@@ -52,6 +73,7 @@ static harrier_grammar *learn_rough(struct subject *subject, const bytes_vec *sa
 
     subject_narrow(subject, TOKEN_SHARE);
     harrier_grammar *grammar = NULL;
+    gaps_find_needed(&draft);
     if (draft.productions.count)
         grammar = spell_draft(&draft, options.printable, err);
     else if (subject_check(subject, err))

@@ -6,9 +6,9 @@ enum {
     MOST_GAPS = 400,  /* that are tried at all */
     MOST_RIVALS = 10, /* gaps whose productions are worked out in full */
     /* Costs, in which a symbol counts for 2. A new nonterminal must pay for itself, and one that
-     * is recursive does so at once: it turns a case into a rule. */
+     * is recursive nearly does so at once: it turns a case into a rule. */
     SYMBOL_COST = 2,
-    NEW_NONTERMINAL_COST = 3,
+    NEW_NONTERMINAL_COST = 5,
     RECURSION_GAIN = 4,
     /* In `a + a ;` it is the operand that grows, though the semicolon would serve as well. */
     GROWING_MARK_COST = 2

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "mine/blackbox/extend.h"
+#include "mine/blackbox/naming.h"
 #include "mine/blackbox/reduce.h"
 
 enum {
@@ -9,6 +10,10 @@ enum {
     MOST_LESSONS = 200,     /* from one sample, for the same reason */
     MOST_ATTEMPTS = 6,      /* at one order of the samples */
     MOST_ORDERS = 6,
+    PATIENCE = 2,      /* orders in a row that bring no better draft */
+    JITTER = 2,        /* words by which a sentence may come too early, for each order tried */
+    FAULT_COST = 2,    /* in symbols: for a rejected sentence of an audit */
+    LACK_COST = 4,     /* and for a valid one that only another draft has */
     FEW_CLASSES = 20,  /* so few that each can be tried everywhere */
     USUAL_GROWTH = 20, /* productions that exploring adds, on top of half as many again */
     EXPLORATION_ROUNDS = 6,
@@ -33,6 +38,10 @@ static bool must_stop(const struct inducer *inducer) {
            inducer->draft->productions.count >= inducer->most_productions;
 }
 
+static uint64_t hash_words(const u32_vec *words) {
+    return hash_bytes(bytes_at(words->items, words->count * sizeof *words->items));
+}
+
 static u32_vec copy_words(const u32_vec *words) {
     u32_vec copy = {0};
     words_add(&copy, words->items, words->count);
@@ -44,6 +53,7 @@ static u32_vec copy_words(const u32_vec *words) {
 static void learn_sentence(struct inducer *inducer, const u32_vec *sentence) {
     sentence_vec forms = {0};
     vec_push(&forms, copy_words(sentence));
+    naming_demote_keywords(inducer->draft->vocabulary, &forms.items[0]);
     for (size_t lessons = 0; forms.count && lessons < MOST_LESSONS && !must_stop(inducer);) {
         if (spans_parse(&inducer->spans, inducer->draft, &vec_last(&forms))) {
             free(vec_pop(&forms).items);
@@ -67,7 +77,7 @@ static void learn_sentence(struct inducer *inducer, const u32_vec *sentence) {
 struct slot {
     struct surroundings around;
     u32_vec words; /* the shortest that it has now */
-    bool whole;    /* it is one symbol, or what one derives */
+    bool whole;    /* it is one symbol, what one derives, or the place between two */
 };
 
 struct survey {
@@ -102,9 +112,9 @@ static void add_slots(struct inducer *inducer, struct survey *survey,
     const uint32_t *body = production->body;
     spans_fill(&inducer->spans, draft, body, production->length, NONE);
     for (uint32_t from = 0; from < production->length; from++) {
-        for (uint32_t to = from + 1; to <= min_size(production->length, from + LONGEST_SLOT);
+        for (uint32_t to = from + !from; to <= min_size(production->length, from + LONGEST_SLOT);
              to++) {
-            struct slot slot = {.whole = to == from + 1};
+            struct slot slot = {.whole = to <= from + 1};
             for (uint32_t symbol = draft->root + 1; symbol < draft->symbol_count; symbol++)
                 slot.whole |= spans_derives(&inducer->spans, symbol, from, to);
             draft_add_words(draft, body, from, 0, NULL, &slot.around.before);
@@ -118,8 +128,8 @@ static void add_slots(struct inducer *inducer, struct survey *survey,
 
 static void try_sentence(struct inducer *inducer, const u32_vec *sentence) {
     struct vocabulary *vocabulary = inducer->draft->vocabulary;
-    uint64_t hash = hash_bytes(bytes_at(sentence->items, sentence->count * sizeof(uint32_t)));
-    if (sentence->count && !must_stop(inducer) && table_add(&inducer->tried, hash) &&
+    if (sentence->count && !must_stop(inducer) &&
+        table_add(&inducer->tried, hash_words(sentence)) &&
         !vocabulary_has_fusion(vocabulary, sentence) &&
         !spans_parse(&inducer->spans, inducer->draft, sentence) &&
         vocabulary_accepts(vocabulary, sentence))
@@ -148,7 +158,8 @@ static void explore_slot(struct inducer *inducer, const struct survey *survey,
         struct bytes phrase = survey->phrases.strings.items[i];
         words.count = 0;
         words_add(&words, (const void *)phrase.data, phrase.size / sizeof(uint32_t));
-        try_in_slot(inducer, slot, &words, i < survey->sure_phrases);
+        try_in_slot(inducer, slot, &words,
+                    i < survey->sure_phrases && (slot->words.count || words.count == 1));
     }
     vec_free(&words);
 }
@@ -258,36 +269,78 @@ static size_t learn_samples_soundly(struct inducer *inducer) {
     return fewest;
 }
 
-/* False if exploring made the draft grow so much that it must have been listing cases. */
-static bool induce_once(struct draft *draft, uint64_t seed) {
+/* How an attempt at the whole draft went. */
+struct attempt {
+    size_t faults; /* SIZE_MAX if the budget ended among the given sentences */
+    size_t size;   /* symbols in all productions */
+    bool settled; /* false if exploring made it grow so much that it must have been listing cases */
+};
+
+/* Adds to the vocabulary's sentences those that the draft was made from. */
+static struct attempt induce_once(struct draft *draft, uint64_t seed, struct table *known) {
     struct inducer inducer = {draft, .judge = {draft, &inducer.reducer, .seed = seed},
                               .most_productions = MOST_PRODUCTIONS};
     reducer_init(&inducer.reducer, draft);
-    size_t faults = learn_samples_soundly(&inducer);
+    struct attempt attempt = {.faults = learn_samples_soundly(&inducer)};
     inducer.most_productions =
         min_size(draft->productions.count * 3 / 2 + USUAL_GROWTH, MOST_PRODUCTIONS);
-    if (faults != SIZE_MAX) explore_soundly(&inducer, faults);
-    bool settled = !must_stop(&inducer);
+    if (attempt.faults != SIZE_MAX) explore_soundly(&inducer, attempt.faults);
+    attempt.settled = !must_stop(&inducer);
+    vec_each (production, &draft->productions) attempt.size += production->length;
+    vec_each (lesson, &inducer.lessons) {
+        if (table_add(known, hash_words(lesson)))
+            vec_push(&draft->vocabulary->sentences, copy_words(lesson));
+    }
     inducer_free(&inducer);
-    return settled;
+    return attempt;
 }
 
-/* An early choice can leave no good place for a later lesson. Another order mostly avoids it. */
-void induce_draft(struct draft *draft, uint64_t seed) {
-    sentence_vec *sentences = &draft->vocabulary->sentences;
-    struct rng rng = rng_from(seed, 0);
-    bool settled = !sentences->count || induce_once(draft, seed);
-    for (int order = 1;
-         order < MOST_ORDERS && !settled && !subject_spent(draft->vocabulary->subject); order++) {
-        for (size_t i = sentences->count; i > 1; i--) {
-            u32_vec *other = &sentences->items[rng_below(&rng, i)], moved = *other;
-            *other = sentences->items[i - 1];
-            sentences->items[i - 1] = moved;
-        }
-        struct draft next;
-        draft_init(&next, draft->vocabulary);
-        settled = induce_once(&next, seed);
-        draft_free(settled ? draft : &next);
-        if (settled) *draft = next;
+static size_t count_lacking(const struct draft *draft) {
+    struct spans spans = {0};
+    size_t count = 0;
+    vec_each (sentence, &draft->vocabulary->sentences) {
+        count += sentence->count <= LONGEST_SENTENCE && !spans_parse(&spans, draft, sentence);
     }
+    spans_free(&spans);
+    return count;
+}
+
+static size_t demerit(const struct draft *draft, struct attempt attempt) {
+    if (attempt.faults == SIZE_MAX) return SIZE_MAX;
+    return attempt.size + attempt.faults * FAULT_COST + count_lacking(draft) * LACK_COST;
+}
+
+/* Shortest first, but for a random handicap of up to `jitter` words. */
+static void reorder(sentence_vec *sentences, size_t jitter, struct rng *rng) {
+    sentence_vec_sort(sentences);
+    for (size_t i = 0; i < sentences->count; i++) {
+        size_t longest = sentences->items[i].count + jitter, end = i + 1;
+        while (end < sentences->count && sentences->items[end].count <= longest) end++;
+        u32_vec *other = &sentences->items[i + rng_below(rng, end - i)], moved = *other;
+        *other = sentences->items[i];
+        sentences->items[i] = moved;
+    }
+}
+
+/* An early choice can leave no good place for a later lesson. So it starts again with the lessons
+ * in another order, which costs few queries, and keeps the briefest draft. */
+void induce_draft(struct draft *draft, uint64_t seed) {
+    struct vocabulary *vocabulary = draft->vocabulary;
+    if (!vocabulary->sentences.count) return;
+    struct rng rng = rng_from(seed, 0);
+    struct table known = {0};
+    struct attempt best = induce_once(draft, seed, &known);
+    for (size_t order = 1, idle = 0; order < MOST_ORDERS && !subject_spent(vocabulary->subject) &&
+                                     (!best.settled || idle < PATIENCE);
+         order++) {
+        reorder(&vocabulary->sentences, (order - 1) * JITTER, &rng);
+        struct draft next;
+        draft_init(&next, vocabulary);
+        struct attempt attempt = induce_once(&next, seed, &known);
+        bool is_better = demerit(&next, attempt) < demerit(draft, best);
+        draft_free(is_better ? draft : &next);
+        if (is_better) *draft = next, best = attempt;
+        idle = is_better ? 0 : idle + 1;
+    }
+    table_free(&known);
 }

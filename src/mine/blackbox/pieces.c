@@ -15,12 +15,15 @@ static const char JUNK[] = " q ) = ( q ";
 /* The same for the rest of a line, which the text of markup after a semicolon must not pass for. */
 static const char LINE_JUNK[] = " q ) < & = ( q ";
 
-/* The last two find the values of settings and headers. */
+/* Some find other free text: <a path>, [a section], and the values of settings and headers. */
 static const struct {
     const char *open, *close;
 } COMMENT_STYLES[] = {
-    {"/*", "*/"}, {"(*", "*)"}, {"<!--", "-->"}, {"//", ""}, {"--", ""},
-    {"#", ""},    {";", ""},    {"%", ""},       {"=", ""},  {":", ""},
+    {"/*", "*/"}, {"(*", "*)"}, {"<!--", "-->"}, {"<![CDATA[", "]]>"}, {"<?", "?>"},
+    {"{-", "-}"}, {"#|", "|#"}, {"{", "}"},      {"//", ""},           {"--", ""},
+    {"#", ""},    {"'", ""},    {"!", ""},       {"\\", ""},           {"REM", ""},
+    {"rem", ""},  {";", ""},    {"%", ""},       {"<", ">"},           {"[", "]"},
+    {"=", ""},    {":", ""},
 };
 
 bool is_word_byte(uint8_t byte) { return isalnum(byte) || byte == '_' || byte >= 0x80; }
@@ -150,8 +153,12 @@ static double share_accepting(struct pieces *pieces, enum piece_kind kind, const
         if (piece->kind != kind || !bytes_starts_with(piece->text, bytes_of(open))) continue;
         if (seen++ % (places / CONFIRMATIONS + 1)) continue;
         struct piece opening = {bytes_slice(piece->text, 0, strlen(open)), kind, piece->sample};
+        /* The rest of the line goes, lest a quote that it closes be taken for a comment. */
+        struct piece rest = {bytes_slice(piece->text, strlen(open), piece->text.size), kind,
+                             piece->sample};
         tried++;
-        accepted += piece_followable(pieces, &opening, bytes_of(text));
+        accepted += kind == PIECE_LINE ? piece_replaceable(pieces, &rest, bytes_of(text))
+                                       : piece_followable(pieces, &opening, bytes_of(text));
     }
     return tried ? (double)accepted / (double)tried : -1;
 }
@@ -189,8 +196,11 @@ static bool is_spaced(struct pieces *pieces) {
     vec_each (piece, &pieces->all) {
         const struct piece *next = piece_beside(pieces, piece, 1);
         if (!next || piece_is_space(piece) || seen.count == SPACING_PROBES) continue;
-        if (table_add(&seen, hash_mix(look_of(piece), piece_setting(pieces, piece))))
-            accepted += piece_followable(pieces, piece, bytes_of(" "));
+        if (!table_add(&seen, hash_mix(look_of(piece), piece_setting(pieces, piece))) ||
+            !piece_followable(pieces, piece, bytes_of(" ")))
+            continue;
+        accepted++;
+        pieces->takes_space[piece->text.data[0]] |= piece->kind == PIECE_MARK;
     }
     bool spaced = accepted * 3 > seen.count;
     table_free(&seen);
@@ -202,9 +212,18 @@ static bool may_join(const struct piece *piece) {
                      (piece->kind == PIECE_MARK && is_operator_byte(piece->text.data[0])));
 }
 
+/* A bracket or a separator may make a token with its twin, as in [[table]] and ;; */
+static bool has_twin(const struct pieces *pieces, const struct piece *piece) {
+    const struct piece *next = piece_beside(pieces, piece, 1);
+    return next && piece->kind == PIECE_MARK && !may_join(piece) &&
+           bytes_equal(piece->text, next->text) && pieces->takes_space[piece->text.data[0]];
+}
+
 /* `votes` has a count of refused spaces in its high half, and of accepted ones in its low half. */
 static bool joins_next(struct pieces *pieces, const struct piece *piece, struct table *votes) {
     const struct piece *before = piece_beside(pieces, piece, -1);
+    if (has_twin(pieces, piece))
+        return !piece_followable(pieces, piece, bytes_of(" ")) && !subject_spent(pieces->subject);
     if (!may_join(piece) || !may_join(piece_beside(pieces, piece, 1))) return false;
     uint64_t key = hash_mix(look_of(piece), piece_setting(pieces, piece));
     /* The e of 1e+5 sets it apart from 1+5. */

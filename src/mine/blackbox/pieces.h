@@ -25,7 +25,10 @@ struct piece {
 
 struct comment_style {
     const char *open, *close; /* a `close` of "" is the end of the line */
-    struct byte_class inside; /* the bytes that a comment may have, if it is layout */
+    /* If it is layout: */
+    struct byte_class inside; /* the bytes that a comment may have */
+    bool ends_lines;          /* it stands only before a line end, which is a word */
+    bool ends_input;          /* it may come last, without its line end */
 };
 
 struct pieces {
@@ -35,6 +38,7 @@ struct pieces {
     VEC(struct piece) all; /* of one sample after another */
     VEC(struct comment_style) comments;
     bool is_quote[256], has_escapes[256]; /* by the quote, or % */
+    bool takes_space[256];                /* a space has been accepted after the mark */
     bool by_sort;                         /* words are cut where their sort of byte changes */
     bool spaced;                          /* a space may be put between most tokens */
     struct buf edited;

@@ -1,5 +1,7 @@
 #include "mine/blackbox/reduce.h"
 
+#include "mine/blackbox/naming.h"
+
 enum {
     SHORT_SENTENCE = 20, /* words; up to here every kind of cut is affordable */
     MEDIUM_SENTENCE = 48,
@@ -42,20 +44,22 @@ struct pass {
     bool daring; /* also try cuts that put words side by side for the first time */
 };
 
-static bool draft_lacks(struct reducer *reducer, const u32_vec *sentence) {
+static bool draft_lacks(struct reducer *reducer, u32_vec *sentence) {
     struct vocabulary *vocabulary = reducer->draft->vocabulary;
     /* Parsing is the cheaper test of a short sentence, and asking of a long one. */
     bool is_short = sentence->count <= MEDIUM_SENTENCE;
     if (vocabulary_has_fusion(vocabulary, sentence) ||
         (is_short && spans_parse(&reducer->spans, reducer->draft, sentence)) ||
-        !vocabulary_accepts(vocabulary, sentence) ||
-        (!is_short && spans_parse(&reducer->spans, reducer->draft, sentence)))
+        !vocabulary_accepts(vocabulary, sentence))
+        return false;
+    if ((naming_demote_keywords(vocabulary, sentence) || !is_short) &&
+        spans_parse(&reducer->spans, reducer->draft, sentence))
         return false;
     note_neighbours(reducer, sentence);
     return true;
 }
 
-static bool subject_rejects(struct reducer *reducer, const u32_vec *sentence) {
+static bool subject_rejects(struct reducer *reducer, u32_vec *sentence) {
     return spans_parse(&reducer->spans, reducer->draft, sentence) &&
            !vocabulary_accepts_somehow(reducer->draft->vocabulary, sentence);
 }

@@ -21,6 +21,7 @@ struct writer {
     bytes_vec keywords;
     uint8_t *starts, *followers; /* for each of the draft's symbols */
     uint32_t optional_layout, needed_layout, prudent_layout;
+    uint32_t line_remark, last_remark; /* comments before a line end, and at the very end */
 };
 
 static struct symbol new_rule(struct writer *writer, const char *stem) {
@@ -74,16 +75,39 @@ static uint32_t comment_expression(struct writer *writer, struct comment_style s
         before_close = expression_star(pool, first);
     }
     uint32_t parts[] = {expression_text(pool, bytes_of(style.open)), expression_star(pool, inside),
-                        before_close, expression_text(pool, bytes_of(close))};
+                        before_close,
+                        expression_text(pool, bytes_of(style.ends_lines ? "" : close))};
     return expression_sequence(pool, parts, COUNT_OF(parts));
+}
+
+/* The comments that have no line end of their own. A mark may need a blank before it to open one.
+ */
+static uint32_t define_remark(struct writer *writer, const char *name, uint32_t blank,
+                              bool is_last) {
+    uint32_t comments = NEVER;
+    vec_each (style, &writer->vocabulary->comments) {
+        struct comment_style unended = *style;
+        unended.ends_lines = true;
+        if (is_last ? style->ends_input : style->ends_lines)
+            comments = expression_or(&writer->pool, comments, comment_expression(writer, unended));
+    }
+    if (comments == NEVER) return EMPTY;
+    if (is_last && writer->line_remark != EMPTY) return writer->line_remark;
+    uint32_t remark = define(writer, name, expression_then(&writer->pool, blank, comments));
+    add_alternatives(writer, vec_last(&writer->rules), comments, 0);
+    return expression_option(&writer->pool, remark);
 }
 
 static void define_layout(struct writer *writer) {
     struct expressions *pool = &writer->pool;
     uint32_t blank = expression_class(pool, &writer->vocabulary->blanks), comments = NEVER;
+    writer->line_remark = writer->last_remark = EMPTY;
     if (blank == NEVER) return;
+    writer->line_remark = define_remark(writer, "line_comment", blank, false);
+    writer->last_remark = define_remark(writer, "last_comment", blank, true);
     vec_each (style, &writer->vocabulary->comments) {
-        comments = expression_or(pool, comments, comment_expression(writer, *style));
+        if (!style->ends_lines)
+            comments = expression_or(pool, comments, comment_expression(writer, *style));
     }
     if (comments != NEVER) comments = define(writer, "comment", comments);
     uint32_t any = expression_or(pool, blank, comments);
@@ -200,7 +224,9 @@ static void find_foreign_bytes(const struct vocabulary *vocabulary, const struct
     if (class->kind == PIECE_QUOTED || kind_is_free_text(class->kind)) return;
     for (unsigned byte = 0; byte <= ' '; byte++)
         if (class_has(&vocabulary->blanks, byte)) class_add(&request->foreign, byte);
-    vec_each (style, &vocabulary->comments) class_add(&request->foreign, (uint8_t)style->open[0]);
+    vec_each (style, &vocabulary->comments) {
+        if (ispunct(style->open[0])) class_add(&request->foreign, (uint8_t)style->open[0]);
+    }
     for (uint32_t word = 0; word < vocabulary->words.strings.count; word++) {
         struct bytes text = vocabulary_text(vocabulary, word);
         const struct word_class *other = vocabulary_class(vocabulary, word);
@@ -224,13 +250,16 @@ static size_t draw_contexts(const struct draft *draft, uint32_t class, struct in
         draft_surround(draft, class, (draw * CONTEXT_CLIMBS + CONTEXT_DRAWS - 1) / CONTEXT_DRAWS, 0,
                        &rng, &around);
         text.size = 0;
-        vocabulary_spell(draft->vocabulary, around.before.items, around.before.count, &text);
+        size_t names_used = 1; /* the first is the token's own */
+        vocabulary_spell(draft->vocabulary, around.before.items, around.before.count, &names_used,
+                         &text);
         size_t start = text.size;
         buf_add(&text, vocabulary_text(draft->vocabulary,
                                        draft->vocabulary->classes.items[class].members.items[0]));
         size_t end = text.size, known = texts->strings.count;
         if (draft->vocabulary->classes.items[class].loose) buf_add_byte(&text, ' ');
-        vocabulary_spell(draft->vocabulary, around.after.items, around.after.count, &text);
+        vocabulary_spell(draft->vocabulary, around.after.items, around.after.count, &names_used,
+                         &text);
         surroundings_free(&around);
         bool usable = !draw || subject_accepts(draft->vocabulary->subject, buf_bytes(&text));
         /* One sentence may be two contexts, so the place is a part of the key. */
@@ -259,7 +288,7 @@ static void widen_class(struct writer *writer, uint32_t index) {
                                     writer->keywords.items,
                                     writer->keywords.count,
                                     .closed = class->closed,
-
+                                    .unique = class->unique,
                                     .printable = writer->printable};
     find_foreign_bytes(vocabulary, class, &request);
     token_widen(vocabulary->subject, &request, writer->builder, writer->rules.items[index]);
@@ -285,10 +314,11 @@ static void define_class(struct writer *writer, uint32_t index) {
     } else if (!fixed && writer->draft->facts.items[index].mentions.count) {
         widen_class(writer, index);
     } else {
+        uint32_t before = class->kind == PIECE_NEWLINE ? writer->line_remark : EMPTY;
         vec_each (word, &class->members) {
-            add_alternatives(
-                writer, rule,
-                expression_text(&writer->pool, vocabulary_text(writer->vocabulary, *word)), 1);
+            uint32_t text =
+                expression_text(&writer->pool, vocabulary_text(writer->vocabulary, *word));
+            add_alternatives(writer, rule, expression_then(&writer->pool, before, text), 1);
         }
     }
 }
@@ -341,8 +371,8 @@ static struct symbol define_start(struct writer *writer) {
     if (subject_accepts(subject, bytes_of("")) &&
         (!leading || subject_accepts(subject, bytes_of(" "))))
         sentence = expression_option(&writer->pool, sentence);
-    define(writer, "start",
-           expression_then(&writer->pool, leading ? writer->optional_layout : EMPTY, sentence));
+    uint32_t parts[] = {leading ? writer->optional_layout : EMPTY, sentence, writer->last_remark};
+    define(writer, "start", expression_sequence(&writer->pool, parts, COUNT_OF(parts)));
     return vec_last(&writer->rules);
 }
 

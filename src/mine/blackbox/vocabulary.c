@@ -1,13 +1,16 @@
 #include "mine/blackbox/vocabulary.h"
 
+#include <strings.h>
+
 #include "base/hash.h"
+#include "mine/blackbox/layout.h"
+#include "mine/blackbox/naming.h"
 
 enum {
     MOST_PLACES = 16, /* kept for a word or a class, each in another setting */
     LARGE_CLASS = 12, /* members; one more of the same kind needs less proof */
     FEW_PLACES = 4,   /* that lesser proof */
-    RESPELLINGS = 3,
-    LAYOUT_PROBES = 24 /* places at which each kind of layout is tried */
+    RESPELLINGS = 3
 };
 
 /* Where a word or a class occurs, as indices of pieces. */
@@ -40,73 +43,10 @@ static void free_places(struct places *places) {
 
 /* Layout */
 
-static void add_example(struct buf *out, struct comment_style style) {
-    buf_printf(out, " %s q ) %s", style.open, *style.close ? style.close : "\n");
-}
-
-static bool is_layout_at(struct pieces *pieces, const u32_vec *gaps, struct bytes text) {
-    size_t refused = 0;
-    vec_each (index, gaps) refused += !piece_followable(pieces, &pieces->all.items[*index], text);
-    return gaps->count && refused * 8 <= gaps->count;
-}
-
-static void find_comment_bytes(struct pieces *pieces, const struct piece *gap,
-                               struct comment_style *style) {
-    struct buf text = {0};
-    for (unsigned byte = 1; byte < 256; byte++) {
-        text.size = 0;
-        buf_printf(&text, " %s %c %s", style->open, byte, *style->close ? style->close : ")\n");
-        if (piece_followable(pieces, gap, buf_bytes(&text))) class_add(&style->inside, byte);
-    }
-    buf_free(&text);
-}
-
-static void find_layout(struct vocabulary *vocabulary, struct pieces *pieces) {
-    struct table seen = {0};
-    u32_vec gaps = {0};
-    for (uint32_t i = 0; i < pieces->all.count && gaps.count < LAYOUT_PROBES; i++) {
-        const struct piece *piece = &pieces->all.items[i];
-        if (piece->kind < PIECE_BLANK && piece_beside(pieces, piece, 1) &&
-            table_add(&seen, hash_mix(piece->kind, piece_setting(pieces, piece))) &&
-            piece_followable(pieces, piece, bytes_of(" ")))
-            vec_push(&gaps, i);
-    }
-    for (const char *blank = " \t\n\r"; *blank; blank++)
-        if (is_layout_at(pieces, &gaps, bytes_at(blank, 1)))
-            class_add(&vocabulary->blanks, (unsigned)*blank);
-    vec_each (style, &pieces->comments) {
-        vocabulary->text.size = 0;
-        add_example(&vocabulary->text, *style);
-        if (!is_layout_at(pieces, &gaps, buf_bytes(&vocabulary->text))) continue;
-        find_comment_bytes(pieces, &pieces->all.items[gaps.items[0]], style);
-        vec_push(&vocabulary->comments, *style);
-    }
-    vec_free(&gaps);
-    table_free(&seen);
-}
-
-static bool is_layout(const struct vocabulary *vocabulary, const struct piece *piece) {
-    if (kind_is_free_text(piece->kind)) {
-        vec_each (style, &vocabulary->comments) {
-            if (bytes_starts_with(piece->text, bytes_of(style->open))) return true;
-        }
-    }
-    for (size_t i = 0; i < piece->text.size; i++)
-        if (!class_has(&vocabulary->blanks, piece->text.data[i])) return false;
-    return true;
-}
-
-/* A bit of each kind of layout. */
-static void mixed_layout(const struct vocabulary *vocabulary, struct buf *out) {
-    for (unsigned byte = 0; byte <= ' '; byte++)
-        if (class_has(&vocabulary->blanks, byte)) buf_add_byte(out, (uint8_t)byte);
-    vec_each (style, &vocabulary->comments) add_example(out, *style);
-}
-
 static bool gap_is_needed(struct sorter *sorter, const struct piece *piece) {
     const struct piece *gap = piece_beside(sorter->pieces, piece, 1);
     const struct piece *next = gap ? piece_beside(sorter->pieces, gap, 1) : NULL;
-    if (!next || !is_layout(sorter->vocabulary, gap)) return false;
+    if (!next || !layout_has(sorter->vocabulary, gap)) return false;
     bool both_words =
         is_word_byte(piece->text.data[piece->text.size - 1]) && is_word_byte(next->text.data[0]);
     return !both_words && !piece_replaceable(sorter->pieces, gap, bytes_of(""));
@@ -144,7 +84,7 @@ static void try_gaps(struct sorter *sorter, struct bytes layout) {
 static void find_looseness(struct sorter *sorter) {
     struct vocabulary *vocabulary = sorter->vocabulary;
     struct buf layout = {0};
-    mixed_layout(vocabulary, &layout);
+    layout_add_mixture(vocabulary, &layout);
     vec_each (class, &vocabulary->classes) class->loose = layout.size && class->kind != PIECE_LINE;
     try_gaps(sorter, buf_bytes(&layout));
     vocabulary->leading_layout = layout.size > 0;
@@ -232,8 +172,26 @@ static bool is_compound(struct bytes number) {
     return joints > 1;
 }
 
+/* The class of a keyword that the word is in other capitals, or NONE. */
+static uint32_t class_in_other_case(struct sorter *sorter, uint32_t word) {
+    struct bytes text = vocabulary_text(sorter->vocabulary, word);
+    for (uint32_t i = 0; i < sorter->vocabulary->classes.count; i++) {
+        const struct word_class *class = &sorter->vocabulary->classes.items[i];
+        uint32_t keyword = class->members.items[0];
+        struct bytes other = vocabulary_text(sorter->vocabulary, keyword);
+        if (class->closed && class->kind == PIECE_WORD && other.size == text.size &&
+            strncasecmp((const char *)text.data, (const char *)other.data, text.size) == 0 &&
+            fits_places(sorter, &sorter->of_classes.items[i], MOST_PLACES, word, word) &&
+            fits_places(sorter, &sorter->of_words.items[word], MOST_PLACES, keyword, keyword))
+            return i;
+    }
+    return NONE;
+}
+
 static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind kind) {
     struct vocabulary *vocabulary = sorter->vocabulary;
+    uint32_t keyword = class_in_other_case(sorter, word);
+    if (keyword != NONE) return keyword;
     bool closed = is_closed(sorter, word, kind);
     for (uint32_t i = 0; i < vocabulary->classes.count && !closed; i++) {
         const struct word_class *class = &vocabulary->classes.items[i];
@@ -255,22 +213,36 @@ static uint32_t find_class(struct sorter *sorter, uint32_t word, enum piece_kind
             (marked || others_fit(sorter, class, word)))
             return i;
     }
-    vec_push(&vocabulary->classes, (struct word_class){.kind = kind, .closed = closed});
+    vec_push(&vocabulary->classes,
+             (struct word_class){.kind = kind, .closed = closed, .as_name = NONE});
     vec_push(&sorter->of_classes, (struct places){0});
     return (uint32_t)vocabulary->classes.count - 1;
 }
 
-static void find_unreserved(struct sorter *sorter) {
+static size_t count_fits(struct sorter *sorter, const struct places *places, struct bytes text) {
+    size_t count = 0;
+    vec_each (place, &places->pieces)
+        count += piece_replaceable(sorter->pieces, &sorter->pieces->all.items[*place], text);
+    return count;
+}
+
+/* The fi of a shell and the let of a Lisp are names wherever they are not expected. */
+static void find_use_as_name(struct sorter *sorter, struct word_class *keyword) {
     struct vocabulary *vocabulary = sorter->vocabulary;
-    vec_each (keyword, &vocabulary->classes) {
-        uint32_t word = keyword->members.items[0];
-        for (size_t i = 0; i < vocabulary->classes.count && keyword->closed; i++) {
-            const struct word_class *names = &vocabulary->classes.items[i];
-            keyword->unreserved |=
-                keyword->kind == PIECE_WORD && names->kind == PIECE_WORD && !names->closed &&
-                fits_places(sorter, &sorter->of_classes.items[i], MOST_PLACES, word, word);
-        }
+    struct bytes text = vocabulary_text(vocabulary, keyword->members.items[0]);
+    struct buf misspelt = {0};
+    alter_word(text, true, &misspelt);
+    for (size_t i = 0; i < vocabulary->classes.count; i++) {
+        const struct word_class *names = &vocabulary->classes.items[i];
+        if (names->kind != PIECE_WORD || names->closed) continue;
+        const struct places *places = &sorter->of_classes.items[i];
+        size_t fits = count_fits(sorter, places, text), all = places->pieces.count;
+        keyword->unreserved |= fits == all;
+        if (keyword->as_name == NONE && fits * 2 >= all &&
+            count_fits(sorter, places, buf_bytes(&misspelt)) == all)
+            keyword->as_name = names->members.items[0];
     }
+    buf_free(&misspelt);
 }
 
 /* Brackets that some sample does not pair are ordinary words. */
@@ -386,7 +358,7 @@ static size_t sort_pieces(struct vocabulary *vocabulary, struct pieces *pieces) 
                             .word_at = mem_new(pieces->all.count, sizeof(uint32_t))};
     for (uint32_t i = 0; i < pieces->all.count; i++) {
         sorter.word_at[i] = NONE;
-        if (!is_layout(vocabulary, &pieces->all.items[i])) make_word(&sorter, i);
+        if (!layout_has(vocabulary, &pieces->all.items[i])) make_word(&sorter, i);
     }
     classify_new_words(&sorter);
     find_looseness(&sorter);
@@ -395,7 +367,9 @@ static size_t sort_pieces(struct vocabulary *vocabulary, struct pieces *pieces) 
     size_t lost = make_sentences(&sorter);
 
     find_brackets(vocabulary);
-    find_unreserved(&sorter);
+    vec_each (class, &vocabulary->classes) {
+        if (class->closed && class->kind == PIECE_WORD) find_use_as_name(&sorter, class);
+    }
 
     vec_each (places, &sorter.of_words) free_places(places);
     vec_each (places, &sorter.of_classes) free_places(places);
@@ -410,7 +384,7 @@ void vocabulary_learn(struct vocabulary *vocabulary, struct subject *subject,
     struct pieces pieces;
     pieces_cut(&pieces, subject, samples, count);
     *vocabulary = (struct vocabulary){.subject = subject, .by_sort = pieces.by_sort};
-    if (pieces.spaced) find_layout(vocabulary, &pieces);
+    if (pieces.spaced) layout_find(vocabulary, &pieces);
     if (sort_pieces(vocabulary, &pieces) * 4 > count) {
         /* Spaces mean something after all, as they do where indentation counts. */
         vocabulary_free(vocabulary);
@@ -418,6 +392,7 @@ void vocabulary_learn(struct vocabulary *vocabulary, struct subject *subject,
         sort_pieces(vocabulary, &pieces);
     }
     pieces_free(&pieces);
+    naming_find_unique(vocabulary);
 }
 
 void vocabulary_free(struct vocabulary *vocabulary) {
@@ -432,16 +407,19 @@ void vocabulary_free(struct vocabulary *vocabulary) {
 }
 
 void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *words, size_t count,
-                      struct buf *out) {
+                      size_t *names_used, struct buf *out) {
     for (size_t i = 0; i < count; i++) {
-        buf_add(out, vocabulary_text(vocabulary, words[i]));
-        if (vocabulary_class(vocabulary, words[i])->loose) buf_add_byte(out, ' ');
+        const struct word_class *class = vocabulary_class(vocabulary, words[i]);
+        uint32_t word = words[i];
+        if (class->unique) word = class->members.items[(*names_used)++ % class->members.count];
+        buf_add(out, vocabulary_text(vocabulary, word));
+        if (class->loose) buf_add_byte(out, ' ');
     }
 }
 
 bool vocabulary_accepts(struct vocabulary *vocabulary, const u32_vec *sentence) {
     vocabulary->text.size = 0;
-    vocabulary_spell(vocabulary, sentence->items, sentence->count, &vocabulary->text);
+    vocabulary_spell(vocabulary, sentence->items, sentence->count, &(size_t){0}, &vocabulary->text);
     return subject_accepts(vocabulary->subject, buf_bytes(&vocabulary->text));
 }
 

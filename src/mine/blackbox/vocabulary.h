@@ -16,11 +16,13 @@ void sentence_vec_free(sentence_vec *sentences);
 struct word_class {
     u32_vec members; /* words; the first stands for the class */
     enum piece_kind kind;
-    int nesting;     /* 1 if it opens a bracket, and -1 if it closes one */
-    bool closed;     /* it is one keyword or operator */
-    bool unreserved; /* and yet it will do for a name, where it is nothing new */
-    bool loose;      /* layout may follow */
-    bool needs_gap;  /* in some places it must */
+    int nesting;      /* 1 if it opens a bracket, and -1 if it closes one */
+    bool closed;      /* it is one keyword or operator */
+    bool unreserved;  /* and yet it will do for a name, where it is nothing new */
+    uint32_t as_name; /* a name, if the keyword is a mere name in many places; or NONE */
+    bool unique;      /* a sentence may be rejected for having one of its words twice */
+    bool loose;       /* layout may follow */
+    bool needs_gap;   /* in some places it must */
 };
 
 struct vocabulary {
@@ -50,9 +52,10 @@ static inline const struct word_class *vocabulary_class(const struct vocabulary 
     return &vocabulary->classes.items[vocabulary->class_of.items[word]];
 }
 
-/* Adds the words, with a space after each loose one. */
+/* Adds the words, with a space after each loose one. For a word of a unique class it takes the next
+ * member, and counts that in `names_used`, which is 0 at the start of a sentence. */
 void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *words, size_t count,
-                      struct buf *out);
+                      size_t *names_used, struct buf *out);
 bool vocabulary_accepts(struct vocabulary *vocabulary, const u32_vec *sentence);
 /* The same, or with other words of the same classes: a rejection may be due to a duplicate name or
  * a division by zero. */

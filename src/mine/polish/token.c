@@ -13,6 +13,8 @@ enum {
     SHORT_CHECK = 3,           /* letters */
     LONGEST_CHECK = 24,        /* letters */
     LONGEST_RISKY_KEYWORD = 3, /* a random name hardly ever spells a longer one */
+    UNIQUE_LETTERS = 3,        /* after its first, which make a random name all but unique */
+    NARROWEST_LOOP = 16,       /* letters to choose each of those from */
     MOST_QUERIES = 20000       /* for one token, so that a tangled one leaves time for the rest */
 };
 
@@ -395,6 +397,36 @@ static bool part_from_keywords(struct learner *learner, struct automaton *safe,
     return parted && has_others;
 }
 
+/* Letters that lead from one state to another. */
+static size_t count_letters(const struct automaton *automaton, uint8_t from, uint8_t to) {
+    size_t count = 0;
+    for (unsigned letter = 0; letter < LETTER_COUNT; letter++)
+        count += automaton->next[from][letter] == to;
+    return count;
+}
+
+/* Keeps to the texts that go round the widest loop a few times after their first letter. */
+static bool lengthen(struct automaton *automaton) {
+    uint8_t loop = NO_STATE;
+    size_t widest = NARROWEST_LOOP - 1;
+    for (uint8_t state = 1; state < automaton->state_count; state++) {
+        size_t width = count_letters(automaton, state, state);
+        if (width > widest && count_letters(automaton, 0, state)) widest = width, loop = state;
+    }
+    if (loop == NO_STATE || automaton->state_count + UNIQUE_LETTERS > MOST_STATES) return false;
+    uint8_t from = 0;
+    for (int added = 0; added < UNIQUE_LETTERS; added++) {
+        uint8_t link = (uint8_t)automaton->state_count++;
+        automaton->accepts[link] = false;
+        for (unsigned letter = 0; letter < LETTER_COUNT; letter++) {
+            automaton->next[link][letter] = automaton->next[loop][letter] == loop ? loop : NO_STATE;
+            automaton->next[from][letter] = automaton->next[from][letter] == loop ? link : NO_STATE;
+        }
+        from = link;
+    }
+    return true;
+}
+
 /* For what no small automaton has, such as a date: the example with each digit widened as far as it
  * can be beside those before it. */
 static uint32_t template_expression(struct learner *learner, struct expressions *pool,
@@ -440,6 +472,10 @@ static void write_token(struct learner *learner, const struct automaton *automat
     expressions_init(&pool);
     struct automaton safe = *automaton, risky;
     bool parted = part_from_keywords(learner, &safe, &risky);
+    if (request->unique && learner->shape != SHAPE_NUMBER && lengthen(&safe)) {
+        risky = *automaton;
+        parted = true;
+    }
     u32_vec branches = {0}, doubtful = {0};
     vec_push(&doubtful, parted ? automaton_expression(&risky, &pool) : NEVER);
     vec_push(&branches, automaton_expression(&safe, &pool));

@@ -1,0 +1,98 @@
+#include "mine/blackbox/guess.h"
+
+#include <ctype.h>
+
+enum {
+    MOST_TRIES = 6000, /* for the program's words, of which most are no keywords */
+    SHORTEST_KEYWORD = 2,
+    LONGEST_KEYWORD = 12
+};
+
+static const char *const OPERATORS[] = {"+",  "-",  "*",  "/",  "%",  "^",  "&",  "|",  "!",
+                                        "~",  "<",  ">",  "=",  "<=", ">=", "==", "!=", "<>",
+                                        "&&", "||", "<<", ">>", "**", "+=", "-=", "*=", "/="};
+
+/* Where a closed class first occurs. */
+struct stand {
+    const u32_vec *sentence;
+    size_t at;
+};
+
+struct guesser {
+    struct vocabulary *vocabulary;
+    struct interner *samples;
+    VEC(struct stand) operators, keywords;
+    struct buf text;
+};
+
+static void find_stands(struct guesser *guesser) {
+    struct vocabulary *vocabulary = guesser->vocabulary;
+    struct table seen = {0};
+    vec_each (sentence, &vocabulary->sentences) {
+        for (size_t at = 0; at < sentence->count; at++) {
+            uint32_t word = sentence->items[at];
+            const struct word_class *class = vocabulary_class(vocabulary, word);
+            if (!class->closed || !table_add(&seen, vocabulary->class_of.items[word])) continue;
+            if (class->kind == PIECE_WORD)
+                vec_push(&guesser->keywords, (struct stand){sentence, at});
+            else if (is_operator_byte(vocabulary_text(vocabulary, word).data[0]))
+                vec_push(&guesser->operators, (struct stand){sentence, at});
+        }
+    }
+    table_free(&seen);
+}
+
+/* Leaves the sentence, with the guess and then `more` in the stand's place, in `text`. */
+static bool fits(struct guesser *guesser, struct stand stand, struct bytes guess,
+                 const char *more) {
+    struct vocabulary *vocabulary = guesser->vocabulary;
+    const uint32_t *words = stand.sentence->items;
+    size_t names_used = 0;
+    guesser->text.size = 0;
+    vocabulary_spell(vocabulary, words, stand.at, &names_used, &guesser->text);
+    buf_add(&guesser->text, guess);
+    buf_add(&guesser->text, bytes_of(more));
+    if (vocabulary_class(vocabulary, words[stand.at])->loose) buf_add_byte(&guesser->text, ' ');
+    vocabulary_spell(vocabulary, words + stand.at + 1, stand.sentence->count - stand.at - 1,
+                     &names_used, &guesser->text);
+    return subject_accepts(vocabulary->subject, buf_bytes(&guesser->text));
+}
+
+/* With `spoiler` after it, it must not fit: then it would be a name, or a part of some other token.
+ */
+static void try_guess(struct guesser *guesser, const struct stand *stands, size_t count,
+                      struct bytes guess, const char *spoiler) {
+    if (interner_find(&guesser->vocabulary->words, guess) != NONE) return;
+    for (const struct stand *stand = stands; count--; stand++) {
+        if (fits(guesser, *stand, guess, "") && !fits(guesser, *stand, guess, spoiler) &&
+            fits(guesser, *stand, guess, "")) {
+            intern(guesser->samples, buf_bytes(&guesser->text));
+            return;
+        }
+    }
+}
+
+static bool may_be_keyword(struct bytes word) {
+    for (size_t i = 0; i < word.size; i++)
+        if (!isalpha(word.data[i]) && word.data[i] != '_') return false;
+    return word.size >= SHORTEST_KEYWORD && word.size <= LONGEST_KEYWORD && word.data[0] != '_';
+}
+
+void guess_samples(struct vocabulary *vocabulary, struct interner *samples) {
+    struct guesser guesser = {.vocabulary = vocabulary, .samples = samples};
+    find_stands(&guesser);
+    for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
+        try_guess(&guesser, guesser.operators.items, guesser.operators.count,
+                  bytes_of(OPERATORS[i]), "*%");
+    struct interner words = {0};
+    if (guesser.keywords.count) subject_add_words(vocabulary->subject, &words);
+    size_t tries = 0;
+    vec_each (word, &words.strings) {
+        if (may_be_keyword(*word) && (tries += guesser.keywords.count) <= MOST_TRIES)
+            try_guess(&guesser, guesser.keywords.items, guesser.keywords.count, *word, "q");
+    }
+    interner_free(&words);
+    vec_free(&guesser.operators);
+    vec_free(&guesser.keywords);
+    buf_free(&guesser.text);
+}

@@ -53,6 +53,20 @@ bool work_mark_done(const struct mine_request *request, enum mine_stage done, ha
     return ok;
 }
 
+/* A word a line, less the blanks around it. */
+static bool read_keywords(const char *path, struct interner *keywords, harrier_error *err) {
+    struct source list;
+    if (!source_read(&list, path, "list", INPUT_LIMIT, err)) return false;
+    for (const char *at = (const char *)list.text.data; *(at += strspn(at, " \t\r\n"));) {
+        size_t size = strcspn(at, "\r\n");
+        while (at[size - 1] == ' ' || at[size - 1] == '\t') size--;
+        intern(keywords, bytes_at(at, size));
+        at += size;
+    }
+    source_free(&list);
+    return true;
+}
+
 bool work_read_inputs(const struct mine_request *request, struct interner *inputs,
                       struct interner *keywords, harrier_error *err) {
     if (!request->work) return true;
@@ -63,12 +77,7 @@ bool work_read_inputs(const struct mine_request *request, struct interner *input
     for (size_t i = 0; ok && i < paths.count; i++)
         if ((ok = file_read(paths.items[i], "input", INPUT_LIMIT, &text, err)))
             intern(inputs, buf_bytes(&text));
-    if (ok && path_exists(list) && (ok = file_read(list, "list", INPUT_LIMIT, &text, err))) {
-        char *rest = NULL;
-        for (char *word = strtok_r(buf_text(&text), "\r\n", &rest); word;
-             word = strtok_r(NULL, "\r\n", &rest))
-            intern(keywords, bytes_of(word));
-    }
+    ok = ok && (!path_exists(list) || read_keywords(list, keywords, err));
     buf_free(&text);
     strings_free(&paths);
     free(folder);

@@ -1,6 +1,7 @@
 #include "mine/mine.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -139,7 +140,9 @@ static char *work_key(const struct mine_run *run, const struct cli_call *call) {
         char *word = mem_string(settings->python ? settings->python : call->target.items[i]);
         key = hash_mix(key, hash_bytes(bytes_of(word)));
         if (settings->python && !path_exists(word) && strrchr(word, ':')) *strrchr(word, ':') = 0;
-        if (path_exists(word) && file_read(word, "target", SIZE_MAX, &content, &(harrier_error){0}))
+        struct stat status; /* an argument may name a device or a pipe, which has no end */
+        if (stat(word, &status) == 0 && S_ISREG(status.st_mode) &&
+            file_read(word, "target", SIZE_MAX, &content, &(harrier_error){0}))
             key = hash_mix(key, hash_bytes(buf_bytes(&content)));
         free(word);
     }

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/stream.h"
+
 static bool too_large(const char *path, const char *what, size_t limit, harrier_error *err) {
     bool whole = limit >= 1 << 20 && limit % (1 << 20) == 0;
     return fail(err, "%s: this %s is over the limit of %zu %s", path, what,
@@ -32,8 +34,8 @@ static bool read_all(int fd, const char *path, const char *what, size_t limit, s
 bool file_read(const char *path, const char *what, size_t limit, struct buf *out,
                harrier_error *err) {
     out->size = 0;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return fail_errno(err, "cannot open the %s %s", what, path);
+    int fd = stream_open(path, what, err);
+    if (fd < 0) return false;
     bool ok = read_all(fd, path, what, limit, out, err);
     close(fd);
     return ok;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <nettle/base64.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -64,6 +65,8 @@ static bool check_format(const json_t *root, const char *path, int newest, harri
 
 json_t *json_parse_stored(const char *name, struct bytes text, int newest_format,
                           harrier_error *err) {
+    if (!encoding_check(text, name, "file", err)) return NULL;
+    text = without_byte_order_mark(text);
     json_error_t problem;
     json_t *root =
         json_loadb(text.size ? (const char *)text.data : "", text.size, JSON_ALLOW_NUL, &problem);

@@ -1,31 +1,37 @@
 #include "base/source.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
 
 /* How much of a long line a diagnostic shows on each side of the caret. */
 enum { CONTEXT_BYTES = 70 };
 
+/* Elsewhere a lone CR may be a byte of a literal. */
+static bool lines_end_in_cr(struct bytes text) {
+    return text.size && text.data[text.size - 1] == '\r' && !memchr(text.data, '\n', text.size);
+}
+
 void source_from(struct source *source, const char *name, struct bytes text) {
-    if (bytes_starts_with(text, bytes_of("\xef\xbb\xbf"))) text = bytes_slice(text, 3, text.size);
-    uint8_t *copy = mem_new(text.size + 1, 1);
+    text = without_byte_order_mark(text);
+    uint8_t *copy = mem_new(text.size + 1, 1), lone_cr = lines_end_in_cr(text) ? '\n' : '\r';
     size_t size = 0;
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] != '\r' || i + 1 == text.size || text.data[i + 1] != '\n')
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] != '\r')
             copy[size++] = text.data[i];
+        else if (i + 1 == text.size || text.data[i + 1] != '\n')
+            copy[size++] = lone_cr;
+    }
     *source = (struct source){mem_string(name), bytes_at(copy, size)};
 }
 
 bool source_read(struct source *source, const char *path, const char *what, size_t limit,
                  harrier_error *err) {
     struct buf raw = {0};
-    bool ok = file_read(path, what, limit, &raw, err);
-    struct bytes text = buf_bytes(&raw);
-    if (ok && (bytes_starts_with(text, bytes_of("\xff\xfe")) ||
-               bytes_starts_with(text, bytes_of("\xfe\xff"))))
-        ok = fail(err, "%s: this %s is in UTF-16; save it as UTF-8", path, what);
+    bool ok =
+        file_read(path, what, limit, &raw, err) && encoding_check(buf_bytes(&raw), path, what, err);
     *source = (struct source){0};
-    if (ok) source_from(source, path, text);
+    if (ok) source_from(source, path, buf_bytes(&raw));
     buf_free(&raw);
     return ok;
 }

@@ -1,6 +1,8 @@
 #include "cli/model_options.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
+#include "base/stream.h"
 #include "cli/output.h"
 
 const struct cli_option model_options[] = {
@@ -51,13 +53,15 @@ static bool read_lines(const struct model *model, FILE *file, const char *name,
     struct buf line = {0};
     bool ok = true;
     for (size_t count = 1; ok && read_line(file, &line); count++) {
-        if (strspn(buf_text(&line), " \t\r") == line.size) continue;
+        struct bytes text = without_byte_order_mark(bytes_at(buf_text(&line), line.size));
+        if (strspn((const char *)text.data, " \t\r") == text.size) continue;
         number_pool_reset(&pool);
         const char *place = arena_format(&pool.arena, "%s:%zu", name, count);
         struct model_trace trace;
         ok = (line.size <= INPUT_LIMIT ||
-              fail(err, "%s: this line is past the limit of %d MB", place, INPUT_LIMIT >> 20)) &&
-             trace_json_read(json, place, buf_bytes(&line), &pool, &trace, err) &&
+              fail(err, "%s: this line is past the limit of %d MiB", place, INPUT_LIMIT >> 20)) &&
+             encoding_check(text, name, "file of traces", err) &&
+             trace_json_read(json, place, text, &pool, &trace, err) &&
              handle(context, place, &trace, err);
     }
     if (ok && ferror(file)) ok = fail_errno(err, "cannot read %s", name);
@@ -71,8 +75,10 @@ bool cli_read_traces(const struct model *model, const char *path, trace_handler 
                      void *context, harrier_error *err) {
     if (strcmp(path, "-") == 0)
         return read_lines(model, stdin, "standard input", handle, context, err);
-    FILE *file = fopen(path, "re");
-    if (!file) return fail_errno(err, "cannot read the traces in %s", path);
+    int fd = stream_open(path, "file of traces", err);
+    if (fd < 0) return false;
+    FILE *file = fdopen(fd, "r");
+    if (!file) abort(); /* only for want of memory */
     bool ok = read_lines(model, file, path, handle, context, err);
     fclose(file);
     return ok;

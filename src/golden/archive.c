@@ -1,7 +1,9 @@
 #include <archive.h>
 #include <archive_entry.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/stream.h"
 #include "golden/set.h"
 
 enum { BLOCK_SIZE = 1 << 16 };
@@ -21,42 +23,74 @@ static bool damaged(struct archive *archive, const char *path, harrier_error *er
                 cause ? cause : "it is damaged");
 }
 
-static bool read_member(struct archive *archive, struct archive_entry *entry, const char *path,
-                        struct set_files *files, struct buf *content, harrier_error *err) {
-    const char *name = archive_entry_pathname(entry);
-    if (!name) return damaged(archive, path, err);
-    if (path_leads_outside(name))
-        return fail(err, "%s: the member %s lies outside the set", path, name);
-    if (archive_entry_filetype(entry) == AE_IFDIR) return true;
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
-        return fail(err, "%s: the member %s is a link or a device, not a file", path, name);
-    content->size = 0;
-    for (la_ssize_t got;
-         (got = archive_read_data(archive, buf_reserve(content, BLOCK_SIZE), BLOCK_SIZE));) {
-        if (got < 0) return damaged(archive, path, err);
-        content->size += (size_t)got;
-        if (content->size > INPUT_LIMIT)
-            return fail(err, "%s: the member %s is over the limit of %d MiB", path, name,
-                        INPUT_LIMIT >> 20);
-    }
-    return set_files_add(files, path_in_set(name), buf_bytes(content), path, err);
+struct reader {
+    struct archive *archive;
+    const char *path;
+    struct set_files *files;
+    bool only_counts;
+    struct buf content;
+    harrier_error *err;
+};
+
+static bool member_too_large(const struct reader *in, const char *name) {
+    return fail(in->err, "%s: the member %s is over the limit of %d MiB", in->path, name,
+                INPUT_LIMIT >> 20);
 }
 
-bool set_files_read_archive(struct set_files *files, const char *path, harrier_error *err) {
-    struct archive *archive = archive_read_new();
-    struct buf content = {0};
+static bool read_content(struct reader *in, const char *name) {
+    struct buf *content = &in->content;
+    content->size = 0;
+    for (la_ssize_t got;
+         (got = archive_read_data(in->archive, buf_reserve(content, BLOCK_SIZE), BLOCK_SIZE));) {
+        if (got < 0) return damaged(in->archive, in->path, in->err);
+        content->size += (size_t)got;
+        if (content->size > INPUT_LIMIT) return member_too_large(in, name);
+    }
+    return set_files_add(in->files, path_in_set(name), buf_bytes(content), in->path, in->err);
+}
+
+static bool read_member(struct reader *in, struct archive_entry *entry) {
+    const char *name = archive_entry_pathname(entry);
+    if (!name) return damaged(in->archive, in->path, in->err);
+    if (path_leads_outside(name))
+        return fail(in->err, "%s: the member %s lies outside the set", in->path, name);
+    bool is_folder = archive_entry_filetype(entry) == AE_IFDIR;
+    if (!is_folder && (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry)))
+        return fail(in->err, "%s: the member %s is a link or a device, not a file", in->path, name);
+    size_t size = (size_t)archive_entry_size(entry);
+    if (size > INPUT_LIMIT) return member_too_large(in, name);
+    if (is_folder || in->only_counts)
+        return set_files_count(in->files, path_in_set(name), size, in->path, in->err);
+    return read_content(in, name);
+}
+
+static bool read_members(struct reader in, int fd) {
+    struct archive *archive = in.archive = archive_read_new();
     archive_read_support_filter_gzip(archive);
     archive_read_support_format_tar(archive);
-    bool ok = archive_read_open_filename(archive, path, BLOCK_SIZE) == ARCHIVE_OK ||
-              damaged(archive, path, err);
+    bool ok = archive_read_open_fd(archive, fd, BLOCK_SIZE) == ARCHIVE_OK ||
+              damaged(archive, in.path, in.err);
     struct archive_entry *entry;
     /* A warning is about a name that the locale cannot show; its bytes are still there. */
     for (int status; ok && (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;)
-        ok = status == ARCHIVE_OK || status == ARCHIVE_WARN
-                 ? read_member(archive, entry, path, files, &content, err)
-                 : damaged(archive, path, err);
-    buf_free(&content);
+        ok = status == ARCHIVE_OK || status == ARCHIVE_WARN ? read_member(&in, entry)
+                                                            : damaged(archive, in.path, in.err);
+    buf_free(&in.content);
     archive_read_free(archive);
+    return ok;
+}
+
+/* A small archive can unpack to far more than the limit, so the sizes are added up before any
+ * memory is taken. A pipe can be read only once. */
+bool set_files_read_archive(struct set_files *files, const char *path, harrier_error *err) {
+    int fd = stream_open(path, "set", err);
+    if (fd < 0) return false;
+    struct set_files counted = {0};
+    struct reader counter = {.path = path, .files = &counted, .only_counts = true, .err = err};
+    bool ok = lseek(fd, 0, SEEK_SET) != 0 || read_members(counter, fd);
+    lseek(fd, 0, SEEK_SET);
+    ok = ok && read_members((struct reader){.path = path, .files = files, .err = err}, fd);
+    close(fd);
     return ok;
 }
 

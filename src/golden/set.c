@@ -2,13 +2,19 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/source.h"
+
+bool set_files_count(struct set_files *files, const char *path, size_t size, const char *where,
+                     harrier_error *err) {
+    enum { COST_OF_A_FILE = 256 }; /* so that empty files count too */
+    files->total += size + strlen(path) + COST_OF_A_FILE;
+    return files->total <= GOLDEN_SET_LIMIT ||
+           fail(err, "%s is over the limit of 1 GiB for a set", where);
+}
 
 bool set_files_add(struct set_files *files, const char *path, struct bytes content,
                    const char *where, harrier_error *err) {
-    enum { COST_OF_A_FILE = 256 }; /* so that empty files count too */
-    files->total += content.size + strlen(path) + COST_OF_A_FILE;
-    if (files->total > GOLDEN_SET_LIMIT)
-        return fail(err, "%s is over the limit of 1 GiB for a set", where);
+    if (!set_files_count(files, path, content.size, where, err)) return false;
     if (intern(&files->paths, bytes_of(path)) < files->contents.count)
         return fail(err, "%s has %s twice", where, path);
     vec_push(&files->contents, arena_bytes(&files->arena, content));
@@ -102,6 +108,15 @@ static bool damaged(const struct golden_set *set, const char *prefix, const char
     return fail(err, "%s is damaged: %s%s %s; record the set again", set->path, prefix, name, how);
 }
 
+static bool differs_in_line_ends(struct bytes content, const char *digest) {
+    struct source text;
+    source_from(&text, "", content);
+    bool same =
+        bytes_find(content, bytes_of("\r\n")) && strcmp(digest, digest_of(text.text).hex) == 0;
+    source_free(&text);
+    return same;
+}
+
 /* `digest` is NULL if none was recorded. */
 static bool get_file(struct golden_set *set, const char *prefix, const char *name,
                      const char *digest, struct bytes *content, harrier_error *err) {
@@ -109,8 +124,13 @@ static bool get_file(struct golden_set *set, const char *prefix, const char *nam
         find_file(&set->files, arena_format(&set->files.arena, "%s%s", prefix, name));
     if (!found) return damaged(set, prefix, name, "is missing", err);
     *content = *found;
-    return !digest || strcmp(digest, digest_of(*found).hex) == 0 ||
-           damaged(set, prefix, name, "is not what was recorded", err);
+    if (!digest || strcmp(digest, digest_of(*found).hex) == 0) return true;
+    if (!differs_in_line_ends(*found, digest))
+        return damaged(set, prefix, name, "is not what was recorded", err);
+    return fail(err,
+                "%s is damaged: %s%s was recorded with LF, and now has CRLF; if Git did that, mark "
+                "the set -text in .gitattributes and check it out again",
+                set->path, prefix, name);
 }
 
 static bool add_listed_cases(struct golden_set *set, struct layout layout, struct interner *names,

@@ -16,7 +16,10 @@ struct set_files {
     size_t total;
 };
 
-/* Copies both. `where` names the set, for errors. */
+/* Counts a file towards the limit, without adding it. `where` names the set, for errors. */
+bool set_files_count(struct set_files *files, const char *path, size_t size, const char *where,
+                     harrier_error *err);
+/* Copies both, and counts them. */
 bool set_files_add(struct set_files *files, const char *path, struct bytes content,
                    const char *where, harrier_error *err);
 void set_files_free(struct set_files *files);

@@ -1,4 +1,5 @@
 /* include/harrier/grammar.h */
+#include "base/encoding.h"
 #include "grammar/read.h"
 #include "grammar/weights.h"
 
@@ -41,6 +42,7 @@ harrier_grammar *harrier_grammar_read(const char *text, size_t size,
     if (size > GRAMMAR_FILE_LIMIT)
         return fail(err, "this grammar is over the limit of %d MiB", GRAMMAR_FILE_LIMIT >> 20),
                NULL;
+    if (!encoding_check(bytes_at(text, size), "grammar", "text", err)) return NULL;
     struct source source;
     source_from(&source, "grammar", bytes_at(text, size));
     struct notices notices = {options.warn, options.warn_context};

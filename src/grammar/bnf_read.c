@@ -20,7 +20,7 @@ static struct place here(const struct reader *in) {
 static bool advance(struct reader *in) {
     in->end_before_previous = in->previous_end;
     in->previous_end = in->token.end;
-    return bnf_scan(&in->token, in->err);
+    return bnf_scan(&in->token, in->err) && builder_check_size(in->builder, here(in), in->err);
 }
 
 static bool fail_here(struct reader *in, const char *message) {

@@ -170,6 +170,19 @@ static bool weight(struct bnf_scanner *in, harrier_error *err) {
                    WEIGHT_LIMIT);
 }
 
+/* It may be invisible, such as a no-break space, so it is given by number. */
+static bool beyond_ascii(const struct bnf_scanner *in, harrier_error *err) {
+    struct bytes text = in->source->text;
+    uint32_t character;
+    if (!utf8_decode(bytes_slice(text, in->start, text.size), &character))
+        return fail_at(err, in->source, in->start,
+                       "this byte is not UTF-8; save the file as UTF-8");
+    return fail_at(err, in->source, in->start,
+                   "unexpected character U+%04X, which is not ASCII; put such a name in <>, and "
+                   "literal text in quotes",
+                   character);
+}
+
 /* The tokens that Harrier adds to Poirot's. */
 static bool extension(struct bnf_scanner *in, harrier_error *err) {
     int first = peek(in, 0);
@@ -181,6 +194,9 @@ static bool extension(struct bnf_scanner *in, harrier_error *err) {
     case '@': in->kind = BNF_WEIGHT; return weight(in, err);
     case ':':
     case '=': return fail_at(err, in->source, in->start, "write a rule as NAME ::= SYMBOLS ;");
+    case '{':
+        return fail_at(err, in->source, in->start,
+                       "there is no {...}; repeat with *, + or ?, and put literal text in quotes");
     default: in->kind = first;
     }
     return is_among(first, "|()*+?") ||
@@ -197,6 +213,7 @@ bool bnf_scan(struct bnf_scanner *in, harrier_error *err) {
     if (is_digit(first)) return byte_number(in, err);
     if (skip(in, "'")) return verbatim(in, '\'', err);
     if (skip(in, "ε")) return true;
+    if (first >= 0x80) return beyond_ascii(in, err);
     if (first < 0)
         in->kind = BNF_END;
     else if (skip(in, "::="))

@@ -3,6 +3,9 @@
 #include "grammar/analysis.h"
 #include "grammar/diagnose.h"
 
+/* A word list of the largest file size stays below it. At the limit a grammar takes some 400 MB. */
+enum { ALTERNATIVE_LIMIT = 4 << 20 };
+
 struct builder {
     harrier_grammar *grammar;            /* its alternatives are in the order added */
     struct interner classes, token_sets; /* numbered as the grammar's are */
@@ -123,6 +126,15 @@ void builder_add(struct builder *builder, struct symbol rule, const struct symbo
     vec_push(&grammar->alternatives, added);
     struct rule *owner = &grammar->rules.items[rule.index];
     if (!owner->count++ && owner->name) note_definition(builder, rule, place);
+}
+
+bool builder_check_size(const struct builder *builder, struct place place, harrier_error *err) {
+    const harrier_grammar *grammar = builder->grammar;
+    return max_size(grammar->alternatives.count, grammar->rules.count) <= ALTERNATIVE_LIMIT ||
+           fail_at(err, place.source, place.offset,
+                   "here the grammar passes the limit of %d rules or alternatives; a *, + or ? "
+                   "makes two",
+                   ALTERNATIVE_LIMIT);
 }
 
 /* Brings each rule's alternatives together, in the order in which they were added. */

@@ -31,6 +31,9 @@ struct symbol builder_tokens(struct builder *builder, const uint32_t *types, siz
 void builder_add(struct builder *builder, struct symbol rule, const struct symbol *symbols,
                  size_t count, uint32_t weight, struct place place);
 
+/* For readers, which ask as they go: a byte of text, such as a *, can make two alternatives. */
+bool builder_check_size(const struct builder *builder, struct place place, harrier_error *err);
+
 struct finish_options {
     struct symbol start;
     struct lexer *lexer;  /* taken, even on failure */

@@ -16,7 +16,7 @@ enum { CERTAIN = 1000000 };
 
 struct reader {
     struct builder *builder;
-    struct interner keys; /* of the top object, as written */
+    struct interner keys; /* the names of the rules, as written */
     bool latin1;          /* U+0080 to U+00FF stand for single bytes */
     symbol_vec symbols;   /* of the alternative being read */
     struct buf literal;   /* text that has yet to join them */
@@ -169,6 +169,7 @@ static bool keyed_rule(struct reader *in, const struct value *list) {
         const struct value *probability = probability_of(item);
         end_alternative(in, rule, probability ? weight_of(probability->number) : usual_weight,
                         item->place);
+        if (!builder_check_size(in->builder, item->place, in->err)) return false;
     }
     return true;
 }
@@ -207,12 +208,15 @@ static bool keyed_rules(struct reader *in, const struct value *root, struct symb
     return true;
 }
 
-/* The length of {Name} or {Name:label} at the start of `text`, or 0. */
-static size_t braced_reference(const uint8_t *text, size_t *name_length) {
-    if (text[0] != '{' || !isupper(text[1])) return 0;
+/* The length of {Name} or {Name:label} at the start of `text`, or 0. Beyond ASCII, only the name of
+ * a rule counts as a name. */
+static size_t braced_reference(const struct reader *in, const uint8_t *text, size_t *name_length) {
+    if (text[0] != '{' || (isascii(text[1]) && !isupper(text[1]))) return 0;
     size_t end = 1;
-    while (is_name_byte(text[end])) end++;
+    bool is_ascii = true;
+    for (; is_name_byte(text[end]) || !isascii(text[end]); end++) is_ascii &= isascii(text[end]);
     *name_length = end - 1;
+    if (!is_ascii && !is_key(in, bytes_at(text + 1, *name_length))) return 0;
     if (text[end] == ':')
         for (end++; is_name_byte(text[end]);) end++;
     return text[end] == '}' ? end + 1 : 0;
@@ -222,7 +226,7 @@ static size_t braced_reference(const uint8_t *text, size_t *name_length) {
 static void braced_symbols(struct reader *in, const struct value *body) {
     const uint8_t *text = body->text.data;
     for (size_t at = 0; at < body->text.size;) {
-        size_t name_length = 0, length = braced_reference(text + at, &name_length);
+        size_t name_length = 0, length = braced_reference(in, text + at, &name_length);
         if (length) {
             add_reference(in, arena_copy(&in->arena, text + at + 1, name_length), body, at);
             at += length;
@@ -234,6 +238,8 @@ static void braced_symbols(struct reader *in, const struct value *body) {
 }
 
 static bool paired_rules(struct reader *in, const struct value *root, struct symbol *start) {
+    for (const struct value *pair = root->first; pair; pair = pair->next)
+        if (is_string(pair->first)) intern(&in->keys, pair->first->text);
     for (const struct value *pair = root->first; pair; pair = pair->next) {
         const struct value *name = pair->first;
         if (pair->kind != VALUE_ARRAY || !is_string(name) || !is_string(name->next) ||
@@ -244,6 +250,7 @@ static bool paired_rules(struct reader *in, const struct value *root, struct sym
         if (pair == root->first) *start = rule;
         braced_symbols(in, name->next);
         end_alternative(in, rule, 1, name->next->place);
+        if (!builder_check_size(in->builder, pair->place, in->err)) return false;
     }
     return true;
 }

@@ -2,10 +2,13 @@
 
 #include "base/text.h"
 
+/* Each takes 64 bytes, and may have been written in two. */
+enum { VALUE_LIMIT = 8 << 20 };
+
 struct reader {
     const struct source *source;
     const char *text; /* the NUL after it stops every scan */
-    size_t at;
+    size_t at, value_count;
     unsigned depth;
     struct buf string;
     struct arena *arena;
@@ -126,6 +129,10 @@ static bool scalar(struct reader *in, struct value *value) {
 
 static struct value *read_value(struct reader *in) {
     skip_blanks(in);
+    if (++in->value_count > VALUE_LIMIT)
+        return fail_at(in->err, in->source, in->at, "here the file passes the limit of %d values",
+                       VALUE_LIMIT),
+               NULL;
     struct value *value = arena_new(in->arena, 1, sizeof *value);
     value->place = (struct place){in->source, in->at};
     if (skip(in, "\"")) return string(in, value) ? value : NULL;

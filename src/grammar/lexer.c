@@ -54,9 +54,8 @@ uint32_t lexer_add_set(struct lexer *lexer, char_set *set) {
 }
 
 bool lexer_finish(struct lexer *lexer, harrier_error *err) {
-    if (!lexer_build_nodes(lexer, err) || !lexer_build_alphabet(lexer, err)) return false;
-    lexer_find_shortest_texts(lexer);
-    return true;
+    return lexer_build_nodes(lexer, err) && lexer_build_alphabet(lexer, err) &&
+           lexer_find_shortest_texts(lexer, err);
 }
 
 uint32_t lexer_type_count(const struct lexer *lexer) { return (uint32_t)lexer->types.count; }

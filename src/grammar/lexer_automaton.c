@@ -5,9 +5,8 @@
 enum {
     /* Only recursive rules make states without end. Between texts, this many are forgotten. */
     TRIM_SIZE = 32 << 20,
-    /* Within one text, nothing matches past these. */
-    SIZE_LIMIT = 256 << 20,
-    STEP_WORK_LIMIT = 1 << 20
+    /* Within one text, nothing matches past this. */
+    SIZE_LIMIT = 256 << 20
 };
 
 static uint32_t stacks_push(struct stacks *stacks, uint32_t below, uint32_t top) {

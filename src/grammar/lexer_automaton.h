@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "grammar/lexer_rules.h"
 
+/* Of the threads followed for one character. Past it the automaton has overflowed. */
+enum { STEP_WORK_LIMIT = 1 << 20 };
+
 /* No rule can match any more. */
 enum { STATE_DEAD = 0 };
 

@@ -1,6 +1,11 @@
 /* Patterns become nodes. The order of a split's branches is ANTLR's order of preference, on which
  * the meaning of non-greedy loops rests. */
+#include "base/file.h"
+#include "grammar/analysis.h"
 #include "grammar/lexer_rules.h"
+
+/* Of the nodes that a rule can reach before it takes a character, added up over all rules. */
+enum { BEGINNING_LIMIT = 32 << 20 };
 
 static uint32_t add_node(struct lexer *lexer, struct lexer_node node) {
     node.distance = NEVER_ENDS;
@@ -112,17 +117,16 @@ static uint32_t compile(struct lexer *lexer, const struct pattern *pattern, uint
 static uint32_t distance_of(const struct lexer *lexer, const struct lexer_node *node) {
     const struct lexer_node *nodes = lexer->nodes.items;
     if (node->kind == NODE_RETURN) return 0;
-    size_t distance = NEVER_ENDS;
     if (node->kind == NODE_SPLIT) {
+        size_t distance = NEVER_ENDS;
         for (uint32_t i = 0; i < node->count; i++)
             distance = min_size(distance, nodes[lexer->branches.items[node->index + i]].distance);
         return (uint32_t)distance;
     }
-    distance = nodes[node->next].distance;
-    if (node->kind == NODE_CALL)
-        distance += nodes[lexer->rules.items[node->index].first_node].distance;
-    if (node->kind == NODE_CHAR) distance += lexer_set(lexer, node->index).count ? 1 : NEVER_ENDS;
-    return (uint32_t)min_size(distance, NEVER_ENDS);
+    uint32_t own = 0;
+    if (node->kind == NODE_CALL) own = nodes[lexer->rules.items[node->index].first_node].distance;
+    if (node->kind == NODE_CHAR) own = lexer_set(lexer, node->index).count ? 1 : NEVER_ENDS;
+    return length_sum(own, nodes[node->next].distance);
 }
 
 /* Adds the nodes on which a node's distance depends. */
@@ -175,16 +179,22 @@ static void measure_distances(struct lexer *lexer) {
     vec_free(&order);
 }
 
-/* Can `rule` call itself without taking a character? `seen` must not yet hold `rule` + 1. */
-static bool is_left_recursive(const struct lexer *lexer, uint32_t rule, uint32_t *seen,
-                              u32_vec *todo) {
-    todo->count = 0;
+struct beginnings {
+    uint32_t *seen; /* for each node, the last rule that reached it, plus one */
+    size_t count;
+    u32_vec todo;
+};
+
+/* Can `rule` call itself without taking a character? */
+static bool is_left_recursive(const struct lexer *lexer, uint32_t rule, struct beginnings *found) {
+    u32_vec *todo = &found->todo;
     vec_push(todo, lexer->rules.items[rule].first_node);
     while (todo->count) {
         uint32_t index = vec_pop(todo);
         const struct lexer_node *node = &lexer->nodes.items[index];
-        if (seen[index] == rule + 1 || node->kind == NODE_CHAR) continue;
-        seen[index] = rule + 1;
+        if (found->seen[index] == rule + 1 || node->kind == NODE_CHAR) continue;
+        found->seen[index] = rule + 1;
+        found->count++;
         if (node->kind != NODE_CALL) {
             add_successors(lexer, node, todo);
             continue;
@@ -197,19 +207,23 @@ static bool is_left_recursive(const struct lexer *lexer, uint32_t rule, uint32_t
     return false;
 }
 
-static bool refuse_left_recursion(const struct lexer *lexer, harrier_error *err) {
-    uint32_t *seen = mem_new(lexer->nodes.count, sizeof *seen);
-    u32_vec todo = {0};
-    uint32_t rule = 0;
-    while (rule < lexer->rules.count && !is_left_recursive(lexer, rule, seen, &todo)) rule++;
-    free(seen);
-    vec_free(&todo);
-    if (rule == lexer->rules.count) return true;
-    const struct lexer_rule *culprit = &lexer->rules.items[rule];
-    return fail_at(err, culprit->place.source, culprit->place.offset,
-                   "the lexer rule %s begins with itself, which ANTLR does not allow; "
-                   "write the repetition with * or +",
-                   culprit->name);
+static bool check_rule(const struct lexer *lexer, uint32_t index, struct beginnings *found,
+                       harrier_error *err) {
+    const struct lexer_rule *rule = &lexer->rules.items[index];
+    struct place place = rule->place;
+    if (is_left_recursive(lexer, index, found))
+        return fail_at(err, place.source, place.offset,
+                       "the lexer rule %s begins with itself, which ANTLR does not allow; "
+                       "write the repetition with * or +",
+                       rule->name);
+    if (found->count > BEGINNING_LIMIT)
+        return fail_at(err, place.source, place.offset,
+                       "the lexer rules begin with one another past the limit of %d ways in all",
+                       BEGINNING_LIMIT);
+    uint32_t least = lexer->nodes.items[rule->first_node].distance;
+    return rule->fragment || least <= INPUT_LIMIT || least == NEVER_ENDS ||
+           fail_at(err, place.source, place.offset,
+                   "the shortest text of this rule is over the limit of %d MiB", INPUT_LIMIT >> 20);
 }
 
 bool lexer_build_nodes(struct lexer *lexer, harrier_error *err) {
@@ -217,5 +231,11 @@ bool lexer_build_nodes(struct lexer *lexer, harrier_error *err) {
     uint32_t end = add_node(lexer, (struct lexer_node){.kind = NODE_RETURN});
     vec_each (rule, &lexer->rules) rule->first_node = compile(lexer, &rule->pattern, end);
     measure_distances(lexer);
-    return refuse_left_recursion(lexer, err);
+    struct beginnings found = {.seen = mem_new(lexer->nodes.count, sizeof *found.seen)};
+    bool ok = true;
+    for (uint32_t rule = 0; ok && rule < lexer->rules.count; rule++)
+        ok = check_rule(lexer, rule, &found, err);
+    free(found.seen);
+    vec_free(&found.todo);
+    return ok;
 }

@@ -145,4 +145,4 @@ uint32_t *alphabet_allowed_samples(const struct alphabet *alphabet,
 /* The steps of lexer_finish, in order. */
 bool lexer_build_nodes(struct lexer *lexer, harrier_error *err);
 bool lexer_build_alphabet(struct lexer *lexer, harrier_error *err);
-void lexer_find_shortest_texts(struct lexer *lexer);
+bool lexer_find_shortest_texts(struct lexer *lexer, harrier_error *err);

@@ -29,20 +29,27 @@ static void assume_it_wins(struct lexer *lexer, struct lexer_rule *rule) {
     buf_free(&text);
 }
 
-static void search_mode(struct lexer *lexer, uint32_t mode) {
+static bool search_mode(struct lexer *lexer, uint32_t mode, harrier_error *err) {
     struct automaton automaton;
     automaton_init(&automaton, lexer);
     struct lexer_search search = {&automaton, lexer->alphabet.samples, &lexer->arena};
     struct search_result *found = lexer_search(search, automaton_start(&automaton, mode));
-    for (size_t i = 0; i < lexer->rules.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < lexer->rules.count; i++) {
         struct lexer_rule *rule = &lexer->rules.items[i];
         if (rule->mode != mode || rule->fragment) continue;
         rule->wins = found[i].text.data != NULL;
         rule->shortest = found[i].text;
         if (!rule->wins && found[i].unsettled) assume_it_wins(lexer, rule);
+        if (!rule->wins && automaton.overflowed)
+            ok = fail_at(err, rule->place.source, rule->place.offset,
+                         "no text was found for this rule, since the lexer's rules pass the limit "
+                         "of %d ways to read one character; nest fewer optional fragments",
+                         STEP_WORK_LIMIT);
     }
     free(found);
     automaton_free(&automaton);
+    return ok;
 }
 
 /* Keeps `text` if it is the first or the shortest, and says whether it was. */
@@ -75,9 +82,11 @@ static void find_live_types(struct lexer *lexer, struct buf *text) {
     free(modes);
 }
 
-void lexer_find_shortest_texts(struct lexer *lexer) {
+bool lexer_find_shortest_texts(struct lexer *lexer, harrier_error *err) {
+    for (uint32_t mode = 0; mode < lexer->modes.count; mode++)
+        if (!search_mode(lexer, mode, err)) return false;
     struct buf text = {0};
-    for (uint32_t mode = 0; mode < lexer->modes.count; mode++) search_mode(lexer, mode);
     find_live_types(lexer, &text);
     buf_free(&text);
+    return true;
 }

@@ -96,6 +96,10 @@ bool task_read_symbols(struct task *task, const char *what, const char *text, u3
     return ok;
 }
 
+static bool ends_in_blank(struct bytes text) {
+    return text.size && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t');
+}
+
 static bool define(struct task *task, const struct source *source, size_t offset, const char *name,
                    struct bytes text, harrier_error *err) {
     struct notices notices = task->request->notices;
@@ -112,7 +116,8 @@ static bool define(struct task *task, const struct source *source, size_t offset
         return true;
     }
     if (!task_fits(task, symbol, text))
-        notice_at(notices, source, offset, "by the grammar, this text is no %s", name);
+        notice_at(notices, source, offset, "by the grammar, this text is no %s%s", name,
+                  ends_in_blank(text) ? "; the blanks at the end of the line are part of it" : "");
     return phrasebook_define(&task->phrasebook, symbol, text) ||
            fail_at(err, source, offset, "the grammar's lexer cannot read this text");
 }

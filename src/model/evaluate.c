@@ -54,6 +54,7 @@ struct evaluator *evaluator_new(const struct model *model, const u32_vec *cone) 
         (struct evaluator){model, mem_new(graph_size(&model->graph), sizeof *evaluator->slots),
                            mem_new(cone->count, sizeof(lanes)),
                            .memories = mem_new(model->memories.count, sizeof(lanes))};
+    evaluator->numbers.limit = EVALUATOR_NUMBER_LIMIT;
     size_t most_arguments = 0;
     for (uint32_t slot = 0; slot < cone->count; slot++) {
         uint32_t id = cone->items[slot];

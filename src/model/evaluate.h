@@ -5,6 +5,8 @@
 
 /* More would no longer keep a middling model's values in the first two caches. */
 enum { EVALUATOR_LANES = 32 };
+/* In bytes, of the fractions and large integers that are computed from one start to the next. */
+enum { EVALUATOR_NUMBER_LIMIT = 1 << 30 };
 
 struct evaluator;
 
@@ -20,7 +22,7 @@ void evaluator_check(struct evaluator *evaluator, const struct model_trace *cons
 
 /* To follow one trace: start it, then step and look. Values last until the next start. */
 void evaluator_start(struct evaluator *evaluator, const struct model_trace *trace);
-/* False if a number grew past NUMBER_BIT_LIMIT. */
+/* False if a number grew past NUMBER_BIT_LIMIT, or all of them past EVALUATOR_NUMBER_LIMIT. */
 bool evaluator_step(struct evaluator *evaluator);
 number evaluator_value(const struct evaluator *evaluator, uint32_t term);
 

@@ -2,7 +2,7 @@
 
 void graph_free(struct graph *graph) {
     interner_free(&graph->terms);
-    interner_free(&graph->constant_texts);
+    table_free(&graph->constant_ids);
     vec_free(&graph->constants);
     number_pool_free(&graph->numbers);
     buf_free(&graph->scratch);
@@ -17,11 +17,15 @@ static uint32_t add(struct graph *graph, enum op op, enum sort sort, uint32_t in
 }
 
 uint32_t graph_constant(struct graph *graph, enum sort sort, number value) {
-    graph->scratch.size = 0;
-    number_add_text(&graph->scratch, value);
-    uint32_t index = intern(&graph->constant_texts, buf_bytes(&graph->scratch));
-    if (index == graph->constants.count)
+    uint64_t key = number_hash(value);
+    uint32_t index;
+    while ((index = table_get(&graph->constant_ids, key)) != NONE &&
+           !number_equal(graph->constants.items[index], value))
+        key++;
+    if (index == NONE) {
+        table_put(&graph->constant_ids, key, index = (uint32_t)graph->constants.count);
         vec_push(&graph->constants, number_copy(&graph->numbers, value));
+    }
     return add(graph, OP_CONSTANT, sort, index, NULL, 0);
 }
 

@@ -41,7 +41,8 @@ struct term {
 };
 
 struct graph {
-    struct interner terms, constant_texts;
+    struct interner terms;
+    struct table constant_ids; /* by hash, or the next free key */
     VEC(number) constants;
     struct number_pool numbers;
     struct buf scratch;

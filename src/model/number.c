@@ -48,7 +48,9 @@ static number keep(struct number_pool *pool, mpq_srcptr value) {
         int64_t small = mpz_get_si(top);
         if (small >= -SMALL_LIMIT && small < SMALL_LIMIT) return number_of(small);
     }
-    if (max_size(mpz_size(top), mpz_size(bottom)) > NUMBER_BIT_LIMIT / GMP_NUMB_BITS) {
+    pool->size += sizeof *value + (mpz_size(top) + mpz_size(bottom)) * sizeof(mp_limb_t);
+    if (max_size(mpz_size(top), mpz_size(bottom)) > NUMBER_BIT_LIMIT / GMP_NUMB_BITS ||
+        number_pool_is_full(pool)) {
         pool->too_large = true;
         return NUMBER_ZERO;
     }
@@ -60,6 +62,7 @@ static number keep(struct number_pool *pool, mpq_srcptr value) {
 
 void number_pool_reset(struct number_pool *pool) {
     arena_reset(&pool->arena);
+    pool->size = 0;
     pool->too_large = false;
 }
 

@@ -15,12 +15,16 @@ typedef struct {
 struct number_pool {
     struct arena arena;
     struct number_scratch *scratch;
-    bool too_large; /* a result passed NUMBER_BIT_LIMIT, and 0 was returned in its place */
+    size_t size, limit; /* in bytes, of all its numbers; a limit of 0 is none */
+    bool too_large;     /* a result passed a limit, and 0 was returned in its place */
 };
 
 /* Repeated squaring would otherwise fill the memory within thirty steps. */
 enum { NUMBER_BIT_LIMIT = 1 << 16 };
 
+static inline bool number_pool_is_full(const struct number_pool *pool) {
+    return pool->limit && pool->size > pool->limit;
+}
 /* Its numbers become invalid. */
 void number_pool_reset(struct number_pool *pool);
 void number_pool_free(struct number_pool *pool);

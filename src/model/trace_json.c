@@ -8,6 +8,8 @@
 /* Keys are padded, and copied in blocks of this size: that is a few moves, where memcpy is a call.
  */
 enum { KEY_BLOCK = 32 };
+/* Room is made for every value before any is read. The longest line holds fewer. */
+enum { TRACE_VALUE_LIMIT = 16 << 20 };
 
 struct trace_json {
     const struct model *model;
@@ -218,6 +220,9 @@ static bool read_trace(const struct reader *in, const json_t *line, struct model
     if (count == 0 || count > MODEL_STEP_LIMIT)
         return fail(in->err, "%s: a trace needs \"steps\", an array of 1 up to the limit of %d",
                     in->place, MODEL_STEP_LIMIT);
+    if (count * model->inputs.count > TRACE_VALUE_LIMIT)
+        return fail(in->err, "%s: %zu steps of %zu inputs are past the limit of %d values",
+                    in->place, count, model->inputs.count, TRACE_VALUE_LIMIT);
     *trace = trace_new(model, in->pool, NONE, (uint32_t)count);
     const char *goal = json_string_value(json_object_get(line, "goal"));
     if (goal && !read_goal(in, goal, &trace->goal)) return false;

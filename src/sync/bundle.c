@@ -86,11 +86,11 @@ static bool is_whole(const char *folder, harrier_error *err) {
 
 bool bundle_unpack(struct bytes bundle, const char *findings, struct bytes id, harrier_error *err) {
     if (!is_plain_path(id, 0)) return fail(err, "its id is not a plain name");
-    json_t *object = json_loadb((const char *)bundle.data, bundle.size, JSON_ALLOW_NUL, NULL);
+    json_t *object = json_parse_stored("the entry", bundle, BUNDLE_FORMAT, err);
+    if (!object) return false;
     const json_t *files = json_object_get(object, "files");
     char *folder = mem_format("%s/%.*s", findings, (int)id.size, (const char *)id.data);
-    bool ok = json_integer_value(json_object_get(object, "format")) == BUNDLE_FORMAT ||
-              fail(err, "it is not a finding in format %d", BUNDLE_FORMAT);
+    bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(files); i++)
         ok = unpack_file(json_array_get(files, i), folder, err);
     ok = ok && is_whole(folder, err);

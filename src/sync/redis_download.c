@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "finding/record.h"
 #include "sync/bundle.h"
 #include "sync/redis_client.h"
@@ -56,11 +57,11 @@ static void add_worker(struct download *self, const json_t *record) {
 static bool take_worker(struct download *self, struct bytes name, struct bytes text,
                         harrier_error *why_not) {
     (void)name;
-    json_t *record = json_loadb((const char *)text.data, text.size, 0, NULL);
-    bool ok = json_integer_value(json_object_get(record, "format")) == SYNC_FORMAT;
-    if (ok) add_worker(self, record);
+    json_t *record = json_parse_stored("the entry", text, SYNC_FORMAT, why_not);
+    if (!record) return false;
+    add_worker(self, record);
     json_decref(record);
-    return ok || fail(why_not, "it is not a worker's record in format %d", SYNC_FORMAT);
+    return true;
 }
 
 static bool read_hash(struct download *self, enum redis_key which, take_field *take,

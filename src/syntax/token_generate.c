@@ -24,6 +24,7 @@ enum {
     EARLY_END_ODDS = 12, /* of considering an EOF before the aim is reached */
     OPENING_TOKENS = 3,  /* a text should seldom stop with fewer */
     SHALLOW_DEPTH = 5,   /* an option this near the root is often the whole of a statement */
+    FRUITLESS_TASKS = 8 * IDLE_LIMIT, /* for each byte, beyond one for each symbol there is */
     TOKEN_SET_TRIES = 4,
     /* Chances in a hundred, of taking what is optional. */
     OPENING_CHANCE = 99,
@@ -313,6 +314,13 @@ static bool spell(struct token_generator *generator, const struct turn *turn) {
     return false;
 }
 
+/* Even the cheapest way to derive nothing can take exponentially many steps. */
+static bool is_skipped(const struct token_generator *generator, const struct task *task) {
+    uint32_t rule = task->symbol.index;
+    return generator->idle > IDLE_LIMIT && !task->route && !generator->plan.empty.of_rule[rule] &&
+           !generator->plan.least.of_rule[rule];
+}
+
 /* Does the top task. False if it cannot be done. */
 static bool step(struct token_generator *generator) {
     struct turn turn = begin_turn(generator);
@@ -327,6 +335,7 @@ static bool step(struct token_generator *generator) {
     if (turn.mark.token_count > generator->furthest) generator->streak = 0;
     if (!rule) return spell(generator, &turn);
     generator->idle++;
+    if (is_skipped(generator, &turn.task)) return true;
     if (rule_is_loop(rule))
         expand_loop(generator, &turn, rule);
     else
@@ -354,6 +363,12 @@ static bool go_back(struct token_generator *generator) {
     return true;
 }
 
+/* Tokens that have no text, such as EOF, are not held back by the length. */
+static bool is_fruitless(const struct token_generator *generator) {
+    size_t bytes = less(speller_text(generator->speller).size, generator->start);
+    return generator->tasks.count > (bytes + 1) * (generator->plan.symbol_count + FRUITLESS_TASKS);
+}
+
 /* Goes on from the speller's text. Under `whole`, it ends that text too. */
 static bool derive(struct token_generator *generator, struct symbol symbol, bool whole) {
     generator->tasks.count = generator->choices.count = 0;
@@ -366,6 +381,7 @@ static bool derive(struct token_generator *generator, struct symbol symbol, bool
                                   .route = (uint32_t)generator->route.count});
     size_t failure_limit = FAILURE_LIMIT + less(generator->aim, generator->start);
     for (size_t failures = 0; failures < failure_limit;) {
+        if (is_fruitless(generator)) return false;
         bool last = generator->top == NONE;
         bool ok = last ? !whole || speller_finish(generator->speller) : step(generator);
         if (speller_text(generator->speller).size > generator->max_length) return false;

@@ -75,6 +75,7 @@ static void survey_alternatives(struct token_plan *plan) {
             uint8_t growth = token_plan_outlook(plan, alternative->symbols[at]).growth;
             if (growth > plan->alternatives[i].growth) plan->alternatives[i].growth = growth;
         }
+        plan->symbol_count += alternative->count;
         uint32_t first = grammar->rules.items[alternative->rule].first;
         plan->weighed[alternative->rule] |=
             alternative->weight != grammar->alternatives.items[first].weight;
@@ -91,6 +92,7 @@ void token_plan_init(struct token_plan *plan, const harrier_grammar *grammar) {
         .cheapest = mem_new(rule_count, sizeof *plan->cheapest),
         .weighed = mem_new(rule_count, sizeof *plan->weighed),
         .least = lengths_measure(grammar, MEASURE_WEIGHTED),
+        .empty = lengths_measure(grammar, MEASURE_EMPTY),
         .mentions = mentions_find(grammar)};
     measure_costs(plan);
     measure_growth(plan);
@@ -105,6 +107,7 @@ void token_plan_free(struct token_plan *plan) {
     free(plan->weighed);
     free(plan->contexts);
     lengths_free(&plan->least);
+    lengths_free(&plan->empty);
     mentions_free(&plan->mentions);
 }
 

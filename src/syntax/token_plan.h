@@ -22,6 +22,8 @@ struct token_plan {
     uint32_t *cheapest;    /* for each rule, an alternative of its cost; following these ends */
     bool *weighed;         /* for each rule: do its weights differ? */
     struct lengths least;  /* where EOF may come anywhere */
+    struct lengths empty;  /* 0 for what can do without any token */
+    size_t symbol_count;   /* of all the alternatives */
     struct mentions mentions;
     struct route *contexts; /* NULL until a route is asked for */
 };

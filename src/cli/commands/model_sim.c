@@ -2,6 +2,9 @@
 #include "cli/output.h"
 #include "model/evaluate.h"
 
+/* A line is printed only once it is whole, unless it is longer than this. */
+enum { LONGEST_HELD_LINE = 16 << 20 };
+
 struct sim_settings {
     struct model_settings model;
     bool locals;
@@ -66,6 +69,11 @@ static void note_failure(struct simulation *simulation, const struct model_trace
                 "were used; `harrier model gen --choices` records it");
 }
 
+static void print_line(struct buf *line) {
+    fputs(buf_text(line), stdout);
+    line->size = 0;
+}
+
 static bool simulate(void *context, const char *place, const struct model_trace *trace,
                      harrier_error *err) {
     struct simulation *simulation = context;
@@ -75,16 +83,19 @@ static bool simulate(void *context, const char *place, const struct model_trace 
     evaluator_start(simulation->evaluator, trace);
     for (uint32_t step = 0; step < trace->steps; step++) {
         if (!evaluator_step(simulation->evaluator))
-            return fail(err, "%s: at step %u a number is past the limit of %d bits", place,
-                        step + 1, NUMBER_BIT_LIMIT);
+            return fail(err,
+                        "%s: at step %u a number is past the limit of %d bits, or all of them "
+                        "together are past %d GiB",
+                        place, step + 1, NUMBER_BIT_LIMIT, EVALUATOR_NUMBER_LIMIT >> 30);
         if (step) buf_add_text(line, ", ");
         add_step(simulation);
+        if (line->size > LONGEST_HELD_LINE) print_line(line);
         allowed = allowed && assertions_hold(simulation, place, step);
     }
     buf_printf(line, "], \"allowed\": %s, \"goals\": [", allowed ? "true" : "false");
     add_goals(simulation, allowed);
     buf_add_text(line, "]}\n");
-    fputs(buf_text(line), stdout);
+    print_line(line);
     const struct goal *goal =
         trace->goal == NONE ? NULL : &simulation->model->goals.items[trace->goal];
     bool missed = allowed && goal && !is_true(simulation, goal->term);

@@ -6,6 +6,7 @@ struct reader {
     struct g4_file *file;
     struct g4_rule *rule; /* the one being read */
     struct g4_rule **next_rule;
+    struct g4_node **next_token, **next_channel;
     const char *mode;
     unsigned depth;
 };
@@ -208,8 +209,9 @@ static bool sees_element(const struct g4_scanner *in) {
 static struct g4_node *sequence(struct reader *reader) {
     struct g4_scanner *in = &reader->in;
     struct g4_node *node = g4_new_node(in, G4_SEQUENCE), **tail = &node->parts;
-    if (!skip_code_if(in, '<')) return NULL;
+    if (!g4_check_size(in) || !skip_code_if(in, '<')) return NULL;
     while (sees_element(in)) {
+        if (!g4_check_size(in)) return NULL;
         if (g4_peek(in) == '{') {
             if (!action(reader)) return NULL;
             continue;
@@ -305,11 +307,10 @@ static bool rule(struct reader *reader) {
 }
 
 /* names = (name ("," name)* ","?)? "}" */
-static bool names(struct g4_scanner *in, struct g4_node **list) {
-    while (*list) list = &(*list)->next;
+static bool names(struct g4_scanner *in, struct g4_node ***end) {
     while (!g4_accept(in, "}")) {
-        if (!(*list = g4_name(in, "a name or '}'"))) return false;
-        list = &(*list)->next;
+        if (!(**end = g4_name(in, "a name or '}'"))) return false;
+        *end = &(**end)->next;
         if (!g4_sees(in, "}") && !g4_expect(in, ",")) return false;
     }
     return true;
@@ -340,8 +341,8 @@ static bool item(struct reader *reader) {
     struct g4_scanner *in = &reader->in;
     struct g4_file *file = reader->file;
     if (accept_section(in, "options")) return options(reader, &file->case_insensitive);
-    if (accept_section(in, "tokens")) return names(in, &file->tokens);
-    if (accept_section(in, "channels")) return names(in, &file->channels);
+    if (accept_section(in, "tokens")) return names(in, &reader->next_token);
+    if (accept_section(in, "channels")) return names(in, &reader->next_channel);
     if (g4_accept(in, "@")) return named_action(in);
     if (g4_accept(in, "import")) return imports(reader);
     if (g4_accept(in, "mode")) return mode(reader);
@@ -353,7 +354,9 @@ struct g4_file *g4_parse(const struct source *source, struct arena *arena, harri
     struct g4_file *file = arena_new(arena, 1, sizeof *file);
     struct reader reader = {.in = {.source = source, .arena = arena, .err = err},
                             .file = file,
-                            .next_rule = &file->rules};
+                            .next_rule = &file->rules,
+                            .next_token = &file->tokens,
+                            .next_channel = &file->channels};
     struct g4_scanner *in = &reader.in;
     file->source = source;
     g4_skip_blanks(in);

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "unicode/unicode.h"
 
+/* A node takes 64 bytes, and may have been written in one. */
+enum { NODE_LIMIT = 8 << 20 };
+
 static struct bytes rest_from(const struct g4_scanner *in, size_t at) {
     return bytes_slice(in->source->text, at, in->source->text.size);
 }
@@ -16,7 +19,15 @@ static bool starts_with(const struct g4_scanner *in, const char *text) {
 struct g4_node *g4_new_node(struct g4_scanner *in, enum g4_kind kind) {
     struct g4_node *node = arena_new(in->arena, 1, sizeof *node);
     *node = (struct g4_node){.kind = kind, .offset = in->at};
+    in->node_count++;
     return node;
+}
+
+bool g4_check_size(const struct g4_scanner *in) {
+    return in->node_count <= NODE_LIMIT ||
+           fail_at(in->err, in->source, in->at,
+                   "here the file passes the limit of %d names, characters and operators",
+                   NODE_LIMIT);
 }
 
 static bool skip_comment(struct g4_scanner *in) {
@@ -25,9 +36,10 @@ static bool skip_comment(struct g4_scanner *in) {
         while (!at_end(in) && g4_peek(in) != '\n' && g4_peek(in) != '\r') in->at++;
         return true;
     }
-    if (!starts_with(in, "/*")) return false;
+    if (!starts_with(in, "/*") || in->no_comment_closes) return false;
     const uint8_t *close = bytes_find(rest_from(in, in->at + 2), bytes_of("*/"));
     if (close) in->at = (size_t)(close - in->source->text.data) + 2;
+    in->no_comment_closes = !close;
     return close != NULL;
 }
 
@@ -113,6 +125,7 @@ static struct g4_node *end_word(struct g4_scanner *in, struct g4_node *node) {
 
 struct g4_node *g4_name(struct g4_scanner *in, const char *wanted) {
     if (!g4_sees_name(in)) return g4_set_unexpected(in, wanted), NULL;
+    if (!g4_check_size(in)) return NULL;
     uint32_t initial;
     utf8_decode(rest_from(in, in->at), &initial);
     struct g4_node *name = g4_new_node(in, unicode_lower(initial) != initial ? G4_TOKEN : G4_RULE);
@@ -179,7 +192,7 @@ struct g4_node *g4_literal(struct g4_scanner *in) {
                            "this literal is not closed on its line; add a '"),
                    NULL;
         struct g4_node *part = g4_new_node(in, G4_RANGE);
-        if (!character(in, &part->first)) return NULL;
+        if (!g4_check_size(in) || !character(in, &part->first)) return NULL;
         if (join_surrogates(last, part->first)) continue;
         part->last = part->first;
         *(last ? &last->next : &literal->parts) = part;
@@ -226,7 +239,8 @@ struct g4_node *g4_set(struct g4_scanner *in) {
             return fail_at(in->err, in->source, set->offset,
                            "this set is not closed on its line; add a ]"),
                    NULL;
-        if (!(*tail = sees_property(in) ? property(in) : range(in))) return NULL;
+        if (!g4_check_size(in) || !(*tail = sees_property(in) ? property(in) : range(in)))
+            return NULL;
     }
     in->at++;
     if (set->count) return end_word(in, set);

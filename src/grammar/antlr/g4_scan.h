@@ -8,6 +8,8 @@ struct g4_scanner {
     const struct source *source;
     size_t at;
     size_t last_end; /* of the word before */
+    size_t node_count;
+    bool no_comment_closes; /* from here on; to look again at each opening would be quadratic */
     struct arena *arena;
     harrier_error *err;
 };
@@ -15,6 +17,8 @@ struct g4_scanner {
 static inline uint8_t g4_peek(const struct g4_scanner *in) { return in->source->text.data[in->at]; }
 
 struct g4_node *g4_new_node(struct g4_scanner *in, enum g4_kind kind);
+/* Whatever makes nodes in a loop asks this as it goes. */
+bool g4_check_size(const struct g4_scanner *in);
 
 /* Passes blanks and comments. It stops at a comment that is never closed. */
 void g4_skip_blanks(struct g4_scanner *in);

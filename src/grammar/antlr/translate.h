@@ -20,6 +20,7 @@ struct pattern_context {
     struct lexer *lexer;
     const struct interner *rule_names; /* numbered as the lexer's rules are */
     const struct source *source;
+    size_t *range_count; /* in the properties of all the patterns so far */
     bool case_insensitive;
     enum letter_case letter_case;
     harrier_error *err;

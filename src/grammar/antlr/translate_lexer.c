@@ -6,6 +6,7 @@ struct lexer_maker {
     const struct g4_unit *tokens;
     VEC(struct g4_rule) written; /* beside the lexer's rules */
     struct interner rule_names, mode_names;
+    size_t range_count;
     harrier_error *err;
 };
 
@@ -161,6 +162,7 @@ static bool fill_rule(struct lexer_maker *maker, size_t index, enum letter_case 
     struct pattern_context context = {.lexer = maker->lexer,
                                       .rule_names = &maker->rule_names,
                                       .source = rule->place.source,
+                                      .range_count = &maker->range_count,
                                       .case_insensitive = folding == G4_ON,
                                       .letter_case = letter_case,
                                       .err = maker->err};

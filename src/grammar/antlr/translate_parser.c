@@ -2,6 +2,11 @@
  * text's trees, never which texts have one, so they are dropped. */
 #include "grammar/antlr/translate.h"
 
+/* Each ~ and . lists nearly every token, which is quadratic in a grammar with many of both. */
+enum { LISTED_TOKEN_LIMIT = 16 << 20 };
+/* The parser keeps sets of tokens for each token and rule, which is quadratic too. */
+enum { TOKEN_TYPE_LIMIT = 100000 };
+
 struct rule_maker {
     struct builder *builder;
     struct lexer *lexer;
@@ -9,6 +14,7 @@ struct rule_maker {
     struct symbol owner;
     symbol_vec symbols; /* of all the alternatives being made, innermost last */
     u32_vec types;
+    size_t listed_tokens;
     harrier_error *err;
 };
 
@@ -56,7 +62,11 @@ static bool make_tokens(struct rule_maker *maker, const struct g4_node *node,
         return false;
     if (node->kind == G4_ANY || node->kind == G4_NOT) invert_types(maker);
     *symbol = builder_tokens(maker->builder, maker->types.items, maker->types.count);
-    return true;
+    maker->listed_tokens += maker->types.count;
+    return maker->listed_tokens <= LISTED_TOKEN_LIMIT ||
+           fail_at(maker->err, maker->source, node->offset,
+                   "with each ~ and . written out, the rules pass the limit of %d tokens here",
+                   LISTED_TOKEN_LIMIT);
 }
 
 static bool add_alternatives(struct rule_maker *maker, struct symbol rule,
@@ -65,6 +75,7 @@ static bool add_alternatives(struct rule_maker *maker, struct symbol rule,
 static bool make_symbol(struct rule_maker *maker, const struct g4_node *node,
                         struct symbol *symbol) {
     struct place place = place_of(maker, node);
+    if (!builder_check_size(maker->builder, place, maker->err)) return false;
     switch (node->kind) {
     case G4_RULE: *symbol = builder_rule(maker->builder, node->text, place); return true;
     case G4_CHOICE:
@@ -123,5 +134,8 @@ bool g4_add_rules(struct builder *builder, const struct g4_unit *parser, struct 
     }
     vec_free(&maker.symbols);
     vec_free(&maker.types);
-    return ok;
+    return ok && (lexer_type_count(lexer) <= TOKEN_TYPE_LIMIT ||
+                  fail_at(err, file->source, file->name->offset,
+                          "this grammar has %u kinds of token; the limit is %d",
+                          lexer_type_count(lexer), TOKEN_TYPE_LIMIT));
 }

@@ -3,6 +3,9 @@
 #include "grammar/antlr/translate.h"
 #include "unicode/unicode.h"
 
+/* A property such as \p{L} stands for hundreds of ranges, each time that it is written. */
+enum { PROPERTY_RANGE_LIMIT = 4 << 20 };
+
 /* ANTLR folds a range by its ends alone, and only if they agree in case. */
 static void add_range(const struct pattern_context *context, char_set *set, uint32_t first,
                       uint32_t last) {
@@ -25,7 +28,13 @@ static bool add_property(const struct pattern_context *context, const struct g4_
     bool known = unicode_add_property(&members, bytes_of(node->text));
     if (node->negated) char_set_invert(&members);
     char_set_add_all(set, &members);
+    *context->range_count += members.count;
     vec_free(&members);
+    if (*context->range_count > PROPERTY_RANGE_LIMIT)
+        return fail_at(context->err, context->source, node->offset,
+                       "here the properties pass the limit of %d ranges of characters; put this "
+                       "one in a fragment",
+                       PROPERTY_RANGE_LIMIT);
     return known || fail_at(context->err, context->source, node->offset,
                             "no Unicode property is named '%s'; name a category such as Lu, "
                             "a script, a block or a property such as ID_Start",

@@ -118,7 +118,8 @@ bool program_check(struct program *program) {
         named->type = resolved;
     }
     vec_each (definition, &program->definitions) {
-        if (!check_signature(program, definition) || !resolve_names(program, definition))
+        if (!check_signature(program, definition) || !resolve_names(program, definition) ||
+            !program_check_size(program, &program->numbers, definition->offset))
             return false;
     }
     if (!order_definitions(program)) return false;

@@ -285,7 +285,9 @@ static bool check_statements(struct program *program, const struct definition *n
 bool program_check_body(struct program *program, struct definition *definition) {
     for (uint32_t id = definition->start; id < definition->end; id++) {
         struct expression *use = &program->expressions.items[id];
-        if (!(use->type = check_expression(program, definition, use))) return false;
+        if (!(use->type = check_expression(program, definition, use)) ||
+            !program_check_size(program, &program->numbers, use->offset))
+            return false;
     }
     mark_time(program, definition);
     if (definition->kind == DEFINITION_CONSTANT) return check_constant(program, definition);

@@ -32,6 +32,6 @@ struct draft {
 };
 
 /* Fills the model's graph and lists from the draft. */
-bool draft_link(const struct draft *draft, const struct program *program, struct model *model);
+bool draft_link(const struct draft *draft, struct program *program, struct model *model);
 /* Adds the goals for one guard, whose terms are the model's. `seen` has the terms of all goals. */
 void derive_goals(struct model *model, struct draft_guard guard, struct table *seen);

@@ -1,15 +1,16 @@
 /* From a checked program to a draft: the statements of the main node and of all that it calls. */
 #include "model/lustre/flatten.h"
 
-enum { PREFIX_LIMIT = 4096, VALUE_LIMIT = 16 * MODEL_TERM_LIMIT };
+enum { PREFIX_LIMIT = 4096, WORK_LIMIT = 16 * MODEL_TERM_LIMIT };
 
 bool flatten_within_limit(const struct flattener *flattener, uint32_t offset) {
-    if (flattener->graph->numbers.too_large)
-        return fail_in(flattener->program, offset, "this number is past the limit of %d bits",
-                       NUMBER_BIT_LIMIT);
-    if (graph_size(flattener->graph) + flattener->instances.count <= MODEL_TERM_LIMIT &&
-        flattener->values.count <= VALUE_LIMIT)
-        return true;
+    if (!program_check_size(flattener->program, &flattener->graph->numbers, offset)) return false;
+    if (flattener->work > WORK_LIMIT)
+        return fail_in(flattener->program, offset,
+                       "with calls and arrays written out, the model passes the limit of %d "
+                       "operations and operands here",
+                       WORK_LIMIT);
+    if (graph_size(flattener->graph) + flattener->instances.count <= MODEL_TERM_LIMIT) return true;
     return fail_in(flattener->program, offset,
                    "with calls and arrays written out, the model passes the limit of %d terms here",
                    MODEL_TERM_LIMIT);
@@ -23,7 +24,7 @@ static uint32_t term_of(const struct flattener *flattener, uint32_t expression, 
 static void add_goal(struct flattener *flattener, const struct model_options *options,
                      uint32_t property) {
     const struct instance *current = &flattener->current;
-    const char *name = arena_format(&flattener->model->arena, "%s%s%s", current->prefix,
+    const char *name = program_name(flattener->program, &flattener->model->arena, current->prefix,
                                     flattener->program->expressions.items[property].name,
                                     current->clocked ? "~clocked_property" : "");
     uint32_t wanted = term_of(flattener, property, 0);
@@ -80,11 +81,12 @@ static void add_guards(struct flattener *flattener) {
             paths[operand_id(program, use, j) - node->start] =
                 path_to_operand(flattener, use, paths[i], j);
     }
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && program_expand(program, 0); i++) {
         const struct expression *use = &program->expressions.items[node->start + i];
         if (use->kind != EXPR_IF) continue;
         const char *name = arena_format(&program->arena, "%sif@%u:%u", flattener->current.prefix,
                                         use->line, use->column);
+        program_expand(program, strlen(name) + sizeof(struct draft_guard));
         uint32_t condition = term_of(flattener, operand_id(program, use, 0), 0);
         vec_push(&flattener->draft.guards, (struct draft_guard){name, paths[i], condition, true});
     }
@@ -170,6 +172,7 @@ bool program_flatten(struct program *program, uint32_t main, const struct model_
         .first_functions = mem_new(program->definitions.count, sizeof *flattener.first_functions)};
     struct draft *draft = &flattener.draft;
     flattener.graph = &draft->graph;
+    draft->graph.numbers.limit = CONSTANTS_LIMIT;
     vec_reserve(&flattener.values, 1);
     bool ok = flatten_constants(&flattener);
     if (ok) add_main(&flattener, &program->definitions.items[main]);

@@ -17,7 +17,10 @@ static uint32_t term_at(const struct flattener *flattener, struct run run, size_
     return flattener->values.items[run.start + i];
 }
 
-static void push(struct flattener *flattener, uint32_t term) { vec_push(&flattener->values, term); }
+static void push(struct flattener *flattener, uint32_t term) {
+    vec_push(&flattener->values, term);
+    flattener->work++;
+}
 
 static void push_run(struct flattener *flattener, struct run run) {
     for (size_t i = 0; i < run.count; i++) push(flattener, term_at(flattener, run, i));
@@ -68,14 +71,25 @@ static uint32_t first_function(struct flattener *flattener, uint32_t id) {
     for (size_t i = function->input_count; i < function->variables.count; i++) {
         const struct member *output = &function->variables.items[i];
         const struct scalar *scalars = type_scalars(program, output->type);
+        const char *stem =
+            several ? program_name(program, &program->arena, function->name, ".", output->name)
+                    : function->name;
         for (size_t j = 0; j < output->type->scalar_count; j++) {
-            const char *name =
-                arena_format(&model->arena, "%s%s%s%s", function->name, several ? "." : "",
-                             several ? output->name : "", scalars[j].name);
+            const char *name = program_name(program, &model->arena, stem, scalars[j].name, "");
             vec_push(&model->functions, (struct function){name, scalars[j].sort, arity, sorts});
         }
     }
     return flattener->first_functions[id];
+}
+
+/* Each result of a function is a term that has all the arguments. */
+static bool has_room_for_call(struct flattener *flattener, const struct expression *use) {
+    struct program *program = flattener->program;
+    const struct definition *callee = &program->definitions.items[use->target];
+    size_t operands = callee->parameters->scalar_count * callee->type->scalar_count;
+    if (callee->kind == DEFINITION_FUNCTION) program_expand(program, operands * sizeof(uint32_t));
+    flattener->work += callee->parameters->scalar_count;
+    return flatten_within_limit(flattener, use->offset);
 }
 
 /* Returns the start of its value. */
@@ -162,6 +176,7 @@ static uint32_t apply_operator(struct flattener *flattener, const struct express
     }
     /* Only `=` and `<>` can have other than one pair of scalars. */
     uint32_t result = graph_truth(graph, true);
+    flattener->work += left.count;
     for (size_t i = 0; i < left.count; i++) {
         uint32_t a = term_at(flattener, operation->swapped ? right : left, i);
         uint32_t b = term_at(flattener, operation->swapped ? left : right, i);
@@ -207,7 +222,10 @@ static bool flatten(struct flattener *flattener, const struct expression *use, s
         *start = flattener->starts[program->definitions.items[use->target].end - 1];
         break;
     case EXPR_CALL:
-    case EXPR_CONDACT: *start = push_call(flattener, use); break;
+    case EXPR_CONDACT:
+        if (!has_room_for_call(flattener, use)) return false;
+        *start = push_call(flattener, use);
+        break;
     case EXPR_TUPLE:
     case EXPR_ARRAY: push_operands(flattener, use); break;
     case EXPR_RECORD: push_record(flattener, use); break;
@@ -250,6 +268,7 @@ bool flatten_expressions(struct flattener *flattener, const struct definition *d
     for (uint32_t id = definition->start; id < definition->end; id++) {
         const struct expression *use = &flattener->program->expressions.items[id];
         flattener->starts[id] = flattener->values.count;
+        flattener->work++;
         if (!flatten(flattener, use, variables, &flattener->starts[id]) ||
             !flatten_within_limit(flattener, use->offset))
             return false;

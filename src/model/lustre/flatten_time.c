@@ -34,7 +34,8 @@ static uint32_t previous(struct flattener *flattener, uint32_t variable) {
 /* A variable with the type of `original`, and a name made from its name. */
 static uint32_t add_twin(struct flattener *flattener, uint32_t original, const char *suffix) {
     struct draft_variable twin = *variable_of(flattener, original);
-    twin.name = arena_format(&flattener->program->arena, "%s~%s", twin.name, suffix);
+    twin.name =
+        program_name(flattener->program, &flattener->program->arena, twin.name, "~", suffix);
     return add_variable(flattener, twin);
 }
 
@@ -131,6 +132,7 @@ static uint32_t inline_call(struct flattener *flattener, const struct expression
     struct instance callee = flattener->current;
     callee.node = &flattener->program->definitions.items[call->target];
     callee.prefix = next_prefix(flattener, call);
+    program_expand(flattener->program, strlen(callee.prefix));
     if (call->kind == EXPR_CONDACT) {
         callee.clock = graph_binary(flattener->graph, OP_AND, callee.clock, *operands++);
         callee.clocked = true;
@@ -154,6 +156,7 @@ void flatten_node_call(struct flattener *flattener, const struct expression *cal
         outputs = inline_call(flattener, call, operands);
         table_put(&flattener->shared, key, outputs);
     }
+    flattener->work += call->type->scalar_count;
     for (uint32_t i = 0; i < call->type->scalar_count; i++)
         vec_push(&flattener->values, outputs + i);
 }

@@ -3,9 +3,10 @@
 
 struct linker {
     const struct draft *draft;
-    const struct program *program;
+    struct program *program;
     struct model *model;
     uint32_t *linked; /* for each term of the draft: the model's, or NONE */
+    uint32_t *ready;  /* for each term of the draft: how many of its operands are linked */
     struct link_state {
         bool open;       /* its equation is being linked */
         uint32_t loop;   /* the input that stands for it inside its own equation, or NONE */
@@ -20,7 +21,7 @@ static struct scalar scalar_of(struct linker *linker, uint32_t id) {
     struct model *model = linker->model;
     struct scalar scalar = *variable->scalar;
     scalar.name =
-        arena_format(&model->arena, "%s%s%s", variable->prefix, variable->name, scalar.name);
+        program_name(linker->program, &model->arena, variable->prefix, variable->name, scalar.name);
     scalar.low = number_copy(&model->graph.numbers, scalar.low);
     scalar.high = number_copy(&model->graph.numbers, scalar.high);
     return scalar;
@@ -139,13 +140,13 @@ static bool gather_operands(struct linker *linker, uint32_t id) {
         operands = &linker->draft->variables.items[term->index].definition;
         count = 1;
     }
-    linker->operands.count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        vec_push(&linker->operands, lookup(linker, operands[i]));
-        if (vec_last(&linker->operands) != NONE) continue;
-        vec_push(&linker->todo, operands[i]);
+    for (uint32_t *next = &linker->ready[id]; *next < count; ++*next) {
+        if (lookup(linker, operands[*next]) != NONE) continue;
+        vec_push(&linker->todo, operands[*next]);
         return false;
     }
+    linker->operands.count = 0;
+    for (uint32_t i = 0; i < count; i++) vec_push(&linker->operands, lookup(linker, operands[i]));
     return true;
 }
 
@@ -200,15 +201,20 @@ static bool link_all(struct linker *linker, const uint32_t *variable_terms) {
         uint32_t next = link_term(linker, variable_terms[linker->remembered.items[i]]);
         model->memories.items[i].next = next;
     }
-    return !model->graph.numbers.too_large ||
-           fail(linker->program->err, "%s: a constant is past the limit of %d bits",
-                model->source.name, NUMBER_BIT_LIMIT);
+    const struct number_pool *numbers = &model->graph.numbers;
+    if (numbers->too_large && !number_pool_is_full(numbers))
+        return fail(linker->program->err, "%s: a constant is past the limit of %d bits",
+                    model->source.name, NUMBER_BIT_LIMIT);
+    return program_check_size(linker->program, numbers, (uint32_t)model->source.text.size);
 }
 
-bool draft_link(const struct draft *draft, const struct program *program, struct model *model) {
+bool draft_link(const struct draft *draft, struct program *program, struct model *model) {
     size_t variable_count = draft->variables.count;
-    struct linker linker = {draft, program, model,
+    struct linker linker = {draft,
+                            program,
+                            model,
                             .linked = mem_new(graph_size(&draft->graph), sizeof *linker.linked),
+                            .ready = mem_new(graph_size(&draft->graph), sizeof *linker.ready),
                             .variables = mem_new(variable_count, sizeof *linker.variables)};
     uint32_t *variable_terms = mem_new(variable_count, sizeof *variable_terms);
     for (uint32_t id = 0; id < graph_size(&draft->graph); id++) {
@@ -222,6 +228,7 @@ bool draft_link(const struct draft *draft, const struct program *program, struct
     bool ok = link_all(&linker, variable_terms);
     free(variable_terms);
     free(linker.linked);
+    free(linker.ready);
     free(linker.variables);
     vec_free(&linker.remembered);
     vec_free(&linker.todo);

@@ -7,6 +7,8 @@
 /* Parentheses, calls and operators that bind to the right. Chains of `else if`, and of operators
  * that bind to the left, do not nest. */
 enum { NESTING_LIMIT = 2000, TYPE_NESTING_LIMIT = 100, TYPE_SCALAR_LIMIT = 1 << 18 };
+/* In bytes. A short text can ask for many long names, wide tuples or calls, or large constants. */
+enum { EXPANSION_LIMIT = 512 << 20, CONSTANTS_LIMIT = 128 << 20 };
 
 enum type_kind {
     TYPE_BOOL,
@@ -128,6 +130,7 @@ struct program {
     u32_vec order;        /* of the definitions, each after those that it uses */
     uint32_t marked_main; /* or NONE */
     struct type *plain[SORT_REAL + 1];
+    size_t expansion; /* bytes that count towards EXPANSION_LIMIT */
 };
 
 #define fail_in(program, offset, ...)                                                              \
@@ -144,6 +147,18 @@ static inline struct expression *operand(const struct program *program, const st
                                          size_t i) {
     return &program->expressions.items[operand_id(program, of, i)];
 }
+
+/* Counts bytes that are about to be taken. False from the limit on. */
+static inline bool program_expand(struct program *program, size_t bytes) {
+    program->expansion += bytes;
+    return program->expansion <= EXPANSION_LIMIT;
+}
+/* The three parts as one name; or "" from the limit on, which the next check then reports. */
+const char *program_name(struct program *program, struct arena *arena, const char *first,
+                         const char *second, const char *third);
+/* `numbers` are the constants that are being worked out. */
+bool program_check_size(struct program *program, const struct number_pool *numbers,
+                        uint32_t offset);
 
 bool program_parse(struct program *program);
 /* Resolves names and types, and fills `order`. */

@@ -37,11 +37,13 @@ struct model *model_read(const char *path, const struct model_options *options,
                          harrier_error *err) {
     struct model *model = mem_new(1, sizeof *model);
     struct program program = {&model->source, options->notices, .err = err};
+    program.numbers.limit = model->graph.numbers.limit = CONSTANTS_LIMIT;
     uint32_t main;
     bool ok = source_read(&model->source, path, "model", MODEL_FILE_LIMIT, err) &&
               program_parse(&program) && program_check(&program) &&
               choose_main(&program, options->main, &main) &&
               program_flatten(&program, main, options, model);
+    model->graph.numbers.limit = 0;
     if (ok) model->main = arena_string(&model->arena, program.definitions.items[main].name);
     program_free(&program);
     if (ok) return model;

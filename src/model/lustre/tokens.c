@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <stdio.h>
 
+/* Four for each term that a model may have. */
+enum { TOKEN_LIMIT = 16 << 20 };
+
 static const char *const keywords[] = {
     "and",   "assert",   "bool", "condact", "const",   "div",    "else",     "enum",
     "false", "floor",    "if",   "int",     "let",     "mod",    "node",     "not",
@@ -69,7 +72,8 @@ static bool scan_token(const struct tokens *in, struct token *token) {
     } else if (*text && strchr("()[]{},;:.=<>+-*/", *text)) {
         size = max_size(1, match(text, pairs, COUNT_OF(pairs)));
     } else {
-        return fail_at(in->err, in->source, token->offset, "this character is not part of Lustre");
+        return fail_at(in->err, in->source, token->offset, "this character is not part of Lustre%s",
+                       isascii(*text) ? "" : ", which is ASCII outside its comments");
     }
     token->size = (uint32_t)size;
     return true;
@@ -89,6 +93,9 @@ bool tokens_scan(struct tokens *in) {
         token.offset = (uint32_t)at;
         token.column = (uint32_t)(at - line_start + 1);
         if (!scan_token(in, &token)) return false;
+        if (in->all.count == TOKEN_LIMIT)
+            return fail_at(in->err, in->source, at, "here the file passes the limit of %d tokens",
+                           TOKEN_LIMIT);
         vec_push(&in->all, token);
         at += token.size;
     } while (token.kind != TOKEN_END);

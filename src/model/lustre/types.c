@@ -98,6 +98,7 @@ struct type *type_tuple(struct program *program, const struct member *members, s
     struct type *tuple = type_new(program, TYPE_TUPLE, offset);
     tuple->members = arena_copy(&program->arena, all.items, all.count * sizeof *all.items);
     tuple->count = all.count;
+    program_expand(program, all.count * sizeof *all.items);
     vec_free(&all);
     return tuple->count == 1 ? tuple->members[0].type : measure(program, tuple);
 }
@@ -146,13 +147,15 @@ static struct scalar *list_scalars(struct program *program, const struct type *t
         enum sort sort = type->kind == TYPE_BOOL   ? SORT_BOOL
                          : type->kind == TYPE_REAL ? SORT_REAL
                                                    : SORT_INT;
-        *next = (struct scalar){arena_string(&program->arena, buf_text(path)), sort,
-                                type->kind >= TYPE_SUBRANGE, type->low, type->high};
+        *next = (struct scalar){program_name(program, &program->arena, buf_text(path), "", ""),
+                                sort, type->kind >= TYPE_SUBRANGE, type->low, type->high};
         return next + 1;
     }
     size_t size = path->size;
     for (size_t i = 0; i < type->count; i++) {
-        if (type->kind == TYPE_RECORD)
+        if (!program_expand(program, 0))
+            path->size = size = 0; /* the names are no longer kept, and may be long */
+        else if (type->kind == TYPE_RECORD)
             buf_printf(path, ".%s", type->members[i].name);
         else
             buf_printf(path, "[%zu]", i);
@@ -166,6 +169,7 @@ static struct scalar *list_scalars(struct program *program, const struct type *t
 const struct scalar *type_scalars(struct program *program, struct type *type) {
     if (!type->scalars) {
         struct scalar *scalars = arena_new(&program->arena, type->scalar_count, sizeof *scalars);
+        program_expand(program, type->scalar_count * sizeof *scalars);
         struct buf path = {0};
         list_scalars(program, type, &path, scalars);
         buf_free(&path);

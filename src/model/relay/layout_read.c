@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "model/relay/layout_fields.h"
 
@@ -9,6 +10,7 @@ struct layout_reader {
     struct layout *layout;
     struct source source;
     size_t at;
+    size_t least_size; /* of a message with every field in full */
     harrier_error *err;
 };
 
@@ -188,6 +190,9 @@ static bool field(struct layout_reader *in) {
     }
     if (!ok || !condition(in, &made)) return false;
     vec_push(&in->layout->fields, made);
+    in->least_size += made.value.count * max_size(made.width, 1);
+    if (in->least_size > INPUT_LIMIT)
+        return refuse(in, "here a message passes the limit of %d MiB", INPUT_LIMIT >> 20);
     return !peek(in).size || refuse(in, "expected the end of the line; each field has its own");
 }
 

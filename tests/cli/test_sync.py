@@ -4,23 +4,14 @@ import json
 import os
 import shutil
 import signal
-import socket
-import subprocess
-import time
 
 import pytest
 from locks import CRASH, KEY, LOCKS
+from redis_support import Redis, wait_for
 from support import HARRIER, harrier, harrier_json, run
 
 PASSWORD = "correct horse"
 INPUTS = "harrier:{test}:inputs"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
 
 
 def sha1(text):
@@ -36,25 +27,6 @@ def target(tmp_path_factory):
     path = tmp_path_factory.mktemp("locks") / "locks$(x)"
     harrier("cc", "-O1", LOCKS, "-o", path)
     return path
-
-
-@pytest.fixture
-def start(tmp_path):
-    """Starts a process that is killed when the test ends."""
-    processes = []
-
-    def start(name, *command, env=None):
-        with open(tmp_path / f"{name}.log", "ab") as log:
-            processes.append(subprocess.Popen(
-                [str(word) for word in command], env={**os.environ, **(env or {})},
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 class Worker:
@@ -85,30 +57,6 @@ class Worker:
     def bugs(self):
         return {json.loads(path.read_text())["function"]
                 for path in self.out.glob("findings/[!.]*/finding.json")}
-
-
-class Redis:
-    def __init__(self, folder, start):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
-        self.url = f"redis://127.0.0.1:{self.port}/test"
-        self.folder, self.spawn, self.process = folder, start, None
-
-    def start(self, *options):
-        self.process = self.spawn("redis", "redis-server", "--bind", "127.0.0.1", "--port",
-                                  self.port, "--save", "", "--dir", self.folder, *options)
-        wait_for(lambda: run("redis-cli", "-p", self.port, "ping", status=None).stdout)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def call(self, *words, last=None):
-        """`last` is one more argument, of any size."""
-        extra = {"input": last} if last else {}
-        flags = ["-x"] if last else []
-        return run("redis-cli", "-p", self.port, *flags, *words, **extra).stdout.decode().strip()
 
 
 @pytest.fixture

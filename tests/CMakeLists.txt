@@ -23,3 +23,5 @@ foreach(source IN LISTS cli_tests)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
     ENVIRONMENT "HARRIER=$<TARGET_FILE:harrier>;PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+
+add_subdirectory(fuzz)

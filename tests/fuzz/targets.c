@@ -1,0 +1,72 @@
+/* What a target says: its sanitizer's report, and its trace. */
+#include "base/json.h"
+#include "finding/identity.h"
+#include "finding/record.h"
+#include "finding/sanitizer_report.h"
+#include "mine/traced/reading.h"
+#include "readers.h"
+
+bool fuzz_report(struct bytes input) {
+    struct symbols *symbols = symbols_new(NULL);
+    struct evidence evidence = {.errors = input};
+    bool found = sanitizer_report_read(&evidence, symbols);
+    if (found) {
+        struct identity identity = {0};
+        identity_of(&evidence, &identity);
+        require(identity_compare(&identity, &identity) == LIKENESS_SAME, evidence.kind);
+        json_t *record = json_object();
+        record_set_evidence(record, &evidence, symbols);
+        struct buf text = {0};
+        record_add_report(record, bytes_of(""), &text);
+        require(!bytes_find(buf_bytes(&text), bytes_of("\033")), "an escape reaches the terminal");
+        buf_free(&text);
+        json_decref(record);
+        identity_free(&identity);
+    }
+    evidence_free(&evidence);
+    symbols_free(symbols);
+    return found;
+}
+
+/* The lowest and the highest values of a byte stand for those of a word. */
+static uint32_t widen(uint8_t byte) { return (uint32_t)(int8_t)byte; }
+
+/* Raw bytes would seldom hold an offset inside the text, so an event is made from six of them, and
+ * its payload from the text. */
+static void add_event(struct buf *trace, const uint8_t *bytes, struct bytes text) {
+    struct trace_event event = {.flags = bytes[1],
+                                .size = bytes[2] % 40,
+                                .site = bytes[3] % 8,
+                                .offset = widen(bytes[4]),
+                                .value = widen(bytes[5])};
+    memcpy(&event, bytes, 1); /* the kind and the width */
+    buf_add(trace, bytes_at(&event, sizeof event));
+    for (size_t i = sizeof event; i < event_length(event.size); i++) {
+        bool is_high_byte = i % 8 && (event.kind == EVENT_COMPARE || event.kind == EVENT_SWITCH);
+        buf_add_byte(trace, is_high_byte ? 0 : text.data[(event.offset + i % 16) % text.size]);
+    }
+}
+
+/* The first byte chooses the kind of lexer and the text's length, and the text follows it. */
+bool fuzz_events(struct bytes input) {
+    enum { TEXT_SIZE = 12, EVENT_SIZE = 6 };
+    if (input.size <= TEXT_SIZE) return false;
+    struct bytes text = bytes_at(mem_resize(NULL, TEXT_SIZE, 1), TEXT_SIZE);
+    memcpy((void *)text.data, input.data + 1, TEXT_SIZE);
+    struct buf trace = {0};
+    for (size_t at = 1 + TEXT_SIZE; at + EVENT_SIZE <= input.size; at += EVENT_SIZE)
+        add_event(&trace, input.data + at, text);
+    struct lexicon lexicon = {
+        .lexing = input.data[0] % 4, .scanner = 1, .dispatch = 1, .sees_tokens = input.data[0] & 4};
+    struct reading reading = {0};
+    size_t length = min_size(input.data[0] >> 3, TEXT_SIZE);
+    reading_of(&reading, &lexicon, text, length, buf_bytes(&trace));
+    for (const struct part *part = reading.tree.parts;
+         part < reading.tree.parts + reading.tree.count; part++)
+        require(part->start <= part->end && part->end <= TEXT_SIZE, "a part lies outside the text");
+    reading_free(&reading);
+    lexicon_free(&lexicon);
+    buf_free(&trace);
+    free((void *)text.data);
+    return true;
+}

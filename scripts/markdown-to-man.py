@@ -63,7 +63,8 @@ def convert(lines: list[str]) -> Iterator[str]:
 
 def main() -> None:
     page, path, summary = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
-    lines = [f'.TH "{path.stem}" {path.suffix[1:]} "" Harrier "Harrier manual"', ".nh", ".ad l",
+    lines = [f'.TH "{path.stem}" {path.suffix[1:]} "" Harrier "Harrier manual"',
+             ".nr HY 0", ".nh", ".ad l",  # HY is what the end of an example goes back to
              ".SH NAME", rf"{escape(path.stem)} \- {escape(summary)}",
              *convert(page.read_text(encoding="utf-8").splitlines()),
              ".SH SEE ALSO", ".BR harrier (1)"]

@@ -10,7 +10,6 @@ enum server { SERVER_ISOLATED, SERVER_FOR_LEAKS, SERVER_BATCHED, SERVERS };
 
 struct replayer {
     struct target target, target_for_leaks;
-
     struct symbols *symbols;
     struct deadline deadline;
     struct executor *executors[SERVERS];

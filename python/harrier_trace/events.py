@@ -101,6 +101,9 @@ def enter_event(at: int, function: int) -> bytes:
 
 
 RETURNED = pack(EXIT, 0, 0, 0, NO_OFFSET, 0)
+# Patterns and lstrip pass over space in a function of their own, as the parser might have done.
+SKIP_SPACE = number_for("space")
+new_names.append((SKIP_SPACE, "space"))
 RAISED = pack(EXIT, UNWOUND, 0, 0, NO_OFFSET, 0)
 
 

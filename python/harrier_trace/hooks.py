@@ -18,12 +18,24 @@ MOST_CACHED = 1024
 
 handled, stored, appended, tested = tokens.handled, tokens.stored, tokens.appended, tokens.tested
 
+variants: dict[tuple[Any, ...], int] = {}
 members_cache: dict[int, tuple[Any, int, tuple[bytes, list[Any], list[Any]]]] = {}
 
 
 def enter(function: int, depth: int = 1) -> None:
     open_calls.append(sys._getframe(depth))
     add(events.enter_event(site(depth + 2), function))
+
+
+def variant(function: int, name: str, *callbacks: Any) -> int:
+    """What a function such as `take_while(test)` accepts depends on the function that it gets."""
+    key = function, *((getattr(each, "__name__", ""),
+                       getattr(getattr(each, "__code__", None), "co_firstlineno", 0))
+                      for each in callbacks)
+    if key not in variants:
+        variants[key] = events.number_for(key)
+        events.new_names.append((variants[key], name))
+    return variants[key]
 
 
 def leave(event: bytes = events.RETURNED, depth: int = 1) -> None:
@@ -193,8 +205,12 @@ def method_of_str(owner: Any, name: str) -> Any:
     method = getattr(owner, name)
     if owner is not str or not hasattr(Text, name) or getattr(Text, name) is method:
         return method
-    return lambda text, *arguments: (getattr(Text, name) if isinstance(text, Text) else method)(
-        text, *arguments)
+
+    def call(text: Any, /, *arguments: Any, **named: Any) -> Any:
+        chosen = getattr(Text, name) if isinstance(text, Text) else method
+        return chosen(text, *arguments, **named)
+    call.__name__ = name
+    return call
 
 
 def each(function: Any, *iterables: Any) -> Any:

@@ -1,7 +1,7 @@
 """Runs a regular expression once more, slowly, to say what it compared.
 
 The parser always gets the answer of `re` itself. So where this matcher is approximate (look-behind,
-back-references, Unicode classes) only the events suffer.
+back-references, Unicode classes, giving space back) only the events suffer.
 """
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ CATEGORIES = {
                           ("NOT_SPACE", r"\S"), ("WORD", r"\w"), ("NOT_WORD", r"\W")]
 }
 
-WORD, ONE_OF, FORK, JUMP, LOOK, BOUNDARY, DONE = range(7)
+WORD, ONE_OF, SPACE, FORK, JUMP, LOOK, BOUNDARY, DONE = range(8)
 
 
 class Step(NamedTuple):
@@ -121,6 +121,9 @@ class Program:
             self.steps[jump] = Step(JUMP, len(self.steps))
 
     def add_repeat(self, least: int, most: int, items: Any, lazy: bool, any_case: bool) -> None:
+        is_star = not least and most > MOST_COPIES and not lazy
+        if is_star and len(items) == 1 and self.add_space(items):
+            return
         for _ in range(min(least, MOST_COPIES)):
             self.add_items(items, any_case)
         forks = []
@@ -132,6 +135,25 @@ class Program:
         for fork in forks:
             ways = (fork + 1, len(self.steps))
             self.steps[fork] = Step(FORK, *(reversed(ways) if lazy else ways))
+
+    def add_space(self, items: Any) -> bool:
+        """False, with nothing added, unless the item is a class of white space."""
+        if str(items[0][0]) != "IN":
+            return False
+        self.add_class(items[0][1], False)
+        _, members, listed = self.steps.pop()
+        if listed.decode().isspace() and ord(" ") in members and ord("a") not in members:
+            self.steps.append(Step(SPACE, members, listed))
+            return True
+        return False
+
+    def pass_space(self, index: int, text: Traced, position: int, stop: int) -> int:
+        _, members, listed = self.steps[index]
+        end = position
+        while end < stop and ord(text.plain[end:end + 1]) in members:
+            end += 1
+        text.note_space(self.sites[index], range(position, min(end + 1, stop)), listed)
+        return end
 
     def note(self, text: Traced, starts: range, stop: int, whole: bool) -> None:
         """Adds the events of matching at each of `starts` in turn."""
@@ -151,6 +173,8 @@ class Program:
             if kind == FORK and (index, position) not in forked:
                 forked.add((index, position))
                 ways += (other, position), (one, position)
+            elif kind == SPACE:
+                ways.append((index + 1, self.pass_space(index, text, position, stop)))
             elif kind == JUMP:
                 ways.append((one, position))
             elif kind == LOOK and self.run(index + 1, text, position, stop, False) == one:

@@ -67,6 +67,12 @@ def gathers(function: ast.FunctionDef) -> bool:
                for loop in loops for part in ast.walk(loop))
 
 
+def called_parameters(function: ast.FunctionDef) -> list[str]:
+    called = {getattr(part.func, "id", "") for part in ast.walk(function)
+              if isinstance(part, ast.Call)}
+    return [parameter.arg for parameter in function.args.args if parameter.arg in called]
+
+
 class PlainRewriter(ast.NodeTransformer):
     """For verdicts: the only change lets Pygmalion's parsers run on ordinary strings."""
 
@@ -131,6 +137,8 @@ class TracingRewriter(PlainRewriter):
         function = self.number(node, "function")
         events.new_names.append((function, node.name))
         documentation = node.body[:int(ast.get_docstring(node) is not None)]
+        callbacks = [ast.Name(name, ast.Load()) for name in called_parameters(node)]
+        entered = hook("variant", function, node.name, *callbacks) if callbacks else function
         self.functions.append(function)
         # The signature stays as it is: libraries read annotations and decorators.
         module = ast.Module(node.body[len(documentation):], [])
@@ -142,7 +150,7 @@ class TracingRewriter(PlainRewriter):
         raised = [ast.Expr(hook("leave", events.RAISED)), ast.Raise()]
         guarded = ast.Try(module.body, [ast.ExceptHandler(None, None, raised)], [],
                           [ast.Expr(hook("leave"))])
-        node.body = [*documentation, ast.Expr(hook("enter", function)), guarded]
+        node.body = [*documentation, ast.Expr(hook("enter", entered)), guarded]
         return node
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:

@@ -6,6 +6,7 @@ serves str and bytes, which is why it is typed with Any.
 from __future__ import annotations
 
 import operator
+import zlib
 from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any, Callable, Iterable, Iterator, Sequence
@@ -96,6 +97,11 @@ class Traced:
     def note_members(self, at: int, indices: Iterable[int], members: bytes) -> None:
         for index in indices:
             add_set(at, self.at[index], members, unit(self, index) in members)
+
+    def note_space(self, at: int, indices: range, members: bytes) -> None:
+        events.add(events.enter_event(at, events.SKIP_SPACE))
+        self.note_members(zlib.crc32(members), indices, members)
+        events.add(events.RETURNED)
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is slice:
@@ -235,13 +241,17 @@ class Traced:
     def lstrip(self, members: Any = None) -> Any:
         count = len(self.at)
         start = count - len(self.plain.lstrip(members))
-        self.note_members(site(), range(min(start + 1, count)), raw(members or SPACES))
+        if members is None or raw(members).isspace():
+            self.note_space(site(), range(min(start + 1, count)), raw(members or SPACES))
+        else:
+            self.note_members(site(), range(min(start + 1, count)), raw(members))
         return self.part(start, count)
 
     def rstrip(self, members: Any = None) -> Any:
         stop = len(self.plain.rstrip(members))
         # The character at which it stops is left out: the parser has not come that far yet.
-        note = partial(self.note_members, site(), range(stop, len(self.at)), raw(members or SPACES))
+        note = partial(self.note_space if raw(members or SPACES).isspace() else self.note_members,
+                       site(), range(stop, len(self.at)), raw(members or SPACES))
         if self.end == events.progress.size:  # nor has it come to the end of the input
             events.put_off.append(note)
         else:

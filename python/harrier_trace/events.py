@@ -7,7 +7,7 @@ import sys
 import zlib
 from itertools import islice
 from types import FrameType
-from typing import Callable, Iterable
+from typing import Any, Callable, Iterable
 
 ENTER, EXIT, BLOCK, READ, COMPARE, SWITCH, TEXT, SET, NUMBER, RECALL = range(1, 11)
 CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit in range(7))
@@ -27,6 +27,8 @@ add = trace.append
 
 new_names: list[tuple[int, str]] = []  # of functions, not yet sent to Harrier
 sites: dict[int, int] = {}  # by code object and instruction; 0 for the tracer's own code
+# By file, where each test such as `c.isdigit() or c == "_"` starts and ends. It is one site.
+single_tests: dict[str, list[tuple[tuple[int, int], tuple[int, int]]]] = {}
 
 
 class Progress:
@@ -68,10 +70,15 @@ def new_site(frame: FrameType) -> int:
     code = frame.f_code
     if code.co_filename.startswith(OWN_FOLDER):
         return 0
-    place: object = (code.co_firstlineno, frame.f_lasti)
+    place: Any = (code.co_firstlineno, frame.f_lasti)
     if sys.version_info >= (3, 11):
         # The instruction that makes a call changes as the code warms up; its position does not.
-        place = next(islice(code.co_positions(), frame.f_lasti // 2, None), place)
+        place = next(islice(code.co_positions(), frame.f_lasti // 2, None))
+        line, _, column, _ = place
+        for start, end in single_tests.get(code.co_filename, ()):
+            if start <= (line or 0, column or 0) < end:
+                place = start
+                break
     return number_for(os.path.basename(code.co_filename), place)
 
 

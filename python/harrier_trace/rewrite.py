@@ -73,6 +73,18 @@ def called_parameters(function: ast.FunctionDef) -> list[str]:
     return [parameter.arg for parameter in function.args.args if parameter.arg in called]
 
 
+def subjects_of(test: ast.expr) -> set[str]:
+    """The expressions whose values a condition tests; "" for anything that is no plain test."""
+    if isinstance(test, ast.BoolOp):
+        return set().union(*map(subjects_of, test.values))
+    if isinstance(test, ast.Compare):
+        return {ast.dump(test.comparators[0] if isinstance(test.left, ast.Constant) else test.left)}
+    if isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute):
+        is_test = test.func.attr == "in_" or test.func.attr.startswith("is") and not test.args
+        return {ast.dump(test.func.value) if is_test else ""}
+    return {""}
+
+
 class PlainRewriter(ast.NodeTransformer):
     """For verdicts: the only change lets Pygmalion's parsers run on ordinary strings."""
 
@@ -87,6 +99,7 @@ class PlainRewriter(ast.NodeTransformer):
 class TracingRewriter(PlainRewriter):
     def __init__(self, path: str) -> None:
         self.file = os.path.basename(path)
+        self.single_tests = events.single_tests.setdefault(path, [])
         self.functions: list[int] = []
         self.own_names = {"len"}  # of functions that need no stand-in
         self.in_lexer = True  # or anywhere else where cutting a text up needs no call of its own
@@ -196,6 +209,13 @@ class TracingRewriter(PlainRewriter):
         self.generic_visit(node)
         self.mark(node.body[0], "case", node.body)
         return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        subjects = subjects_of(node)
+        if isinstance(node.op, ast.Or) and len(subjects) == 1 and "" not in subjects:
+            end = node.end_lineno or 0, node.end_col_offset or 0
+            self.single_tests.append(((node.lineno, node.col_offset), end))
+        return self.generic_visit(node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)

@@ -2,8 +2,11 @@
 
 #include <ctype.h>
 
+#include "base/hash.h"
+
 enum {
     MOST_TRIES = 6000, /* for the program's words, of which most are no keywords */
+    FEW_BYTES = 12, /* a place that takes more new ones than these has free text */
     SHORTEST_KEYWORD = 2,
     LONGEST_KEYWORD = 12
 };
@@ -12,7 +15,7 @@ static const char *const OPERATORS[] = {"+",  "-",  "*",  "/",  "%",  "^",  "&",
                                         "~",  "<",  ">",  "=",  "<=", ">=", "==", "!=", "<>",
                                         "&&", "||", "<<", ">>", "**", "+=", "-=", "*=", "/="};
 
-/* Where a closed class first occurs. */
+/* Where a word occurs. */
 struct stand {
     const u32_vec *sentence;
     size_t at;
@@ -21,7 +24,7 @@ struct stand {
 struct guesser {
     struct vocabulary *vocabulary;
     struct interner *samples;
-    VEC(struct stand) operators, keywords;
+    VEC(struct stand) operators, keywords, names;
     struct buf text;
 };
 
@@ -32,6 +35,9 @@ static void find_stands(struct guesser *guesser) {
         for (size_t at = 0; at < sentence->count; at++) {
             uint32_t word = sentence->items[at];
             const struct word_class *class = vocabulary_class(vocabulary, word);
+            bool is_bare_name = class->kind == PIECE_WORD && !class->closed && vocabulary->by_sort;
+            if (is_bare_name && table_add(&seen, hash_mix(1, at ? vocabulary->class_of.items[sentence->items[at - 1]] : NONE)))
+                vec_push(&guesser->names, (struct stand){sentence, at});
             if (!class->closed || !table_add(&seen, vocabulary->class_of.items[word])) continue;
             if (class->kind == PIECE_WORD)
                 vec_push(&guesser->keywords, (struct stand){sentence, at});
@@ -72,6 +78,34 @@ static void try_guess(struct guesser *guesser, const struct stand *stands, size_
     }
 }
 
+/* Without spaces each place has its own alphabet, as the parts of a URL do. */
+static void try_bytes(struct guesser *guesser, struct stand stand, struct byte_class *known) {
+    struct bytes name = vocabulary_text(guesser->vocabulary, stand.sentence->items[stand.at]);
+    struct buf fitting = {0};
+    for (uint8_t byte = '!'; byte <= (uint8_t)'~'; byte++) {
+        bool stands_for_its_sort = !isalnum(byte) || strchr("qQ7", byte);
+        if (stands_for_its_sort && !class_has(known, byte) && fits(guesser, stand, name, (char[]){(char)byte, 'q', 0}))
+            buf_add_byte(&fitting, byte);
+    }
+    for (size_t i = 0; i < fitting.size && fitting.size <= FEW_BYTES; i++) {
+        fits(guesser, stand, name, (char[]){(char)fitting.data[i], 'q', 0});
+        intern(guesser->samples, buf_bytes(&guesser->text));
+        class_add(known, fitting.data[i]);
+    }
+    buf_free(&fitting);
+}
+
+static struct byte_class bytes_in_words(const struct vocabulary *vocabulary) {
+    struct byte_class known = {0};
+    vec_each (word, &vocabulary->words.strings) {
+        for (size_t i = 0; i < word->size; i++) {
+            uint8_t byte = word->data[i];
+            class_add(&known, isdigit(byte) ? '7' : islower(byte) ? 'q' : isupper(byte) ? 'Q' : byte);
+        }
+    }
+    return known;
+}
+
 static bool may_be_keyword(struct bytes word) {
     for (size_t i = 0; i < word.size; i++)
         if (!isalpha(word.data[i]) && word.data[i] != '_') return false;
@@ -84,6 +118,8 @@ void guess_samples(struct vocabulary *vocabulary, struct interner *samples) {
     for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
         try_guess(&guesser, guesser.operators.items, guesser.operators.count,
                   bytes_of(OPERATORS[i]), "*%");
+    struct byte_class known = bytes_in_words(vocabulary);
+    vec_each (stand, &guesser.names) try_bytes(&guesser, *stand, &known);
     struct interner words = {0};
     if (guesser.keywords.count) subject_add_words(vocabulary->subject, &words);
     size_t tries = 0;
@@ -94,5 +130,6 @@ void guess_samples(struct vocabulary *vocabulary, struct interner *samples) {
     interner_free(&words);
     vec_free(&guesser.operators);
     vec_free(&guesser.keywords);
+    vec_free(&guesser.names);
     buf_free(&guesser.text);
 }

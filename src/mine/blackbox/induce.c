@@ -132,7 +132,7 @@ static void try_sentence(struct inducer *inducer, const u32_vec *sentence) {
         table_add(&inducer->tried, hash_words(sentence)) &&
         !vocabulary_has_fusion(vocabulary, sentence) &&
         !spans_parse(&inducer->spans, inducer->draft, sentence) &&
-        vocabulary_accepts(vocabulary, sentence))
+        vocabulary_accepts(vocabulary, sentence) && naming_suits_all_numbers(vocabulary, sentence))
         learn_sentence(inducer, sentence);
 }
 

@@ -1,4 +1,5 @@
-/* What a grammar cannot say of names: that they must differ, and that a keyword may be one. */
+/* Where one word does not stand for its whole class: names that must differ, keywords that may be
+ * names, and numbers of which only the plainest will do for a name. */
 #pragma once
 
 #include "mine/blackbox/vocabulary.h"
@@ -10,3 +11,6 @@ void naming_find_unique(struct vocabulary *vocabulary);
  * Such a use needs no production, since the names' token has the keyword. True if it changed any.
  */
 bool naming_demote_keywords(struct vocabulary *vocabulary, u32_vec *sentence);
+
+/* False if an accepted sentence is rejected with the classes' least plain numbers, such as +1.5e3. */
+bool naming_suits_all_numbers(struct vocabulary *vocabulary, const u32_vec *sentence);

@@ -55,6 +55,7 @@ static bool draft_lacks(struct reducer *reducer, u32_vec *sentence) {
     if ((naming_demote_keywords(vocabulary, sentence) || !is_short) &&
         spans_parse(&reducer->spans, reducer->draft, sentence))
         return false;
+    if (!naming_suits_all_numbers(vocabulary, sentence)) return false;
     note_neighbours(reducer, sentence);
     return true;
 }

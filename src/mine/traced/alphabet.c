@@ -265,13 +265,32 @@ static void add_open_token(struct finder *finder, struct bytes text) {
         intern(&finder->lexicon->extras, text);
 }
 
+static void read_follower(void *context, size_t index, enum answer answer, struct bytes trace) {
+    struct finder *finder = context;
+    (void)answer;
+    scan(finder, index, trace);
+    vec_push(&finder->skips, !finder->lexemes.tests.count);
+}
+
+/* Two tokens that the lexer knows, so that the parser gets to see what stands before them. */
+static struct bytes find_follower(struct finder *finder) {
+    static const char *const FOLLOWERS[] = {"( ( ", ", , ", "; ; ", "7 7 "};
+    for (size_t i = 0; i < COUNT_OF(FOLLOWERS); i++)
+        batch_add(&finder->batch, bytes_of(FOLLOWERS[i]), NO_BYTES, NO_BYTES);
+    trace_batch(finder, read_follower);
+    for (size_t i = 0; i < finder->skips.count; i++)
+        if (!finder->skips.items[i]) return bytes_of(FOLLOWERS[i]);
+    return bytes_of(FOLLOWERS[0]);
+}
+
 static void sort_whole_lexemes(struct finder *finder) {
     struct lexicon *lexicon = finder->lexicon;
+    struct bytes follower = find_follower(finder);
     /* Python counts the last four as space. */
     for (const char *blank = " \n\t\r\x1c\x1d\x1e\x1f"; *blank; blank++)
         vec_push(&finder->whole, (struct stem){.text = bytes_at(blank, 1)});
     vec_each (stem, &finder->whole)
-        batch_add(&finder->batch, stem->text, bytes_of("( ( "), NO_BYTES);
+        batch_add(&finder->batch, stem->text, follower, NO_BYTES);
     trace_batch(finder, read_kind);
     for (size_t i = 0; i < finder->skips.count; i++) {
         struct stem stem = finder->whole.items[i];

@@ -256,7 +256,7 @@ static size_t distance(const struct run *run, uint32_t a, uint32_t b) {
 
 /* Is the lexer called near the last test of the token before, or near the first of its own? */
 static void find_timing(struct study *study, struct lexemes *lexemes) {
-    size_t from_before = 0, to_own = 0, tested = 0;
+    size_t from_before = 0, to_own = 0, tested = 0, lexed = 0;
     for (size_t trial = 0; trial < study->trials.count; trial++) {
         const struct run *run = scan_trial(study, trial);
         lexemes_find(lexemes, run, study->lexicon);
@@ -284,8 +284,11 @@ static void find_timing(struct study *study, struct lexemes *lexemes) {
             if (!before || test->token >= before->token) before = test;
         }
         tested += sees_kind;
+        lexed += !lexemes->calls.count || run->calls.items[lexemes->calls.items[0]].left != NONE;
     }
-    study->lexicon->sees_tokens = tested * 4 > study->trials.count;
+    /* A lexer that runs first refuses a whole trial for one byte that it does not know. */
+    study->lexicon->sees_tokens = tested * 4 > lexed ||
+                                  (study->lexicon->lexing == LEXING_FIRST && tested > FEWEST_NONSENSE);
     if (study->lexicon->lexing == LEXING_ON_DEMAND &&
         (!study->lexicon->sees_tokens || from_before <= to_own))
         study->lexicon->lexing = LEXING_AHEAD;

@@ -3,7 +3,7 @@
 #include "mine/traced/lexemes.h"
 
 /* A closing mark is best, as the parser makes all its tests before it takes one. */
-static const char *const SENTINELS[] = {"", ")", ";", PLAIN_NUMBER, PLAIN_NAME};
+static const char *const SENTINELS[] = {"", ")", ";", ",", PLAIN_NUMBER, PLAIN_NAME};
 
 struct tally {
     struct lexicon *lexicon;

@@ -5,13 +5,15 @@ import os
 import struct
 import sys
 import zlib
-from itertools import islice
+from functools import lru_cache
+from itertools import groupby, islice
 from types import FrameType
 from typing import Any, Callable, Iterable
 
 ENTER, EXIT, BLOCK, READ, COMPARE, SWITCH, TEXT, SET, NUMBER, RECALL = range(1, 11)
 CONSTANT, MATCHED, INDIRECT, COPY, UNWOUND, REAL, ANY_CASE = (1 << bit for bit in range(7))
 TEXT_LIMIT = 64
+SHORTEST_RANGE = 6  # as a-f
 NO_OFFSET = 0xFFFFFFFF
 
 # Blocks inside patterns and searches have this bit, so that coverage counts only Python's blocks.
@@ -29,6 +31,7 @@ new_names: list[tuple[int, str]] = []  # of functions, not yet sent to Harrier
 sites: dict[int, int] = {}  # by code object and instruction; 0 for the tracer's own code
 # By file, where each test such as `c.isdigit() or c == "_"` starts and ends. It is one site.
 single_tests: dict[str, list[tuple[tuple[int, int], tuple[int, int]]]] = {}
+class_sites: set[int] = set()
 
 
 class Progress:
@@ -77,6 +80,7 @@ def new_site(frame: FrameType) -> int:
         line, _, column, _ = place
         for start, end in single_tests.get(code.co_filename, ()):
             if start <= (line or 0, column or 0) < end:
+                class_sites.add(number_for(os.path.basename(code.co_filename), start))
                 place = start
                 break
     return number_for(os.path.basename(code.co_filename), place)
@@ -135,12 +139,29 @@ def add_read(at: int, offset: int) -> None:
 
 
 def add_compare(at: int, offset: int, had: int, wanted: int, flags: int = CONSTANT) -> None:
-    if offset >= 0:
+    if at in class_sites:
+        add_set(at, offset, bytes([wanted]), False)
+    elif offset >= 0:
         add_look(offset, pack_compare(COMPARE + 16, flags, 16, at, offset, 0, had, wanted))
 
 
+@lru_cache(maxsize=None)
+def without_ranges(members: bytes) -> bytes:
+    """One byte stands for each range of letters or digits. The miner finds the rest by itself."""
+    kept = bytearray()
+    for _, pairs in groupby(enumerate(sorted(set(members))),
+                            lambda pair: (pair[1] - pair[0], chr(pair[1]).isalnum())):
+        run = bytes(byte for _, byte in pairs)
+        plainest = [byte for byte in b"qQ7" if byte in run] or [run[0]]
+        kept.extend(plainest if len(run) >= SHORTEST_RANGE and run.isalnum() else run)
+    return members if len(kept) == len(set(members)) else bytes(kept)
+
+
 def add_set(at: int, offset: int, members: bytes, found: bool) -> None:
+    """A byte that is found in a class, such as the digits, is let pass: it is no literal."""
     if offset >= 0:
+        listed = without_ranges(members)
+        found, members = found and len(listed) == len(members) and at not in class_sites, listed
         head = pack(SET, CONSTANT | MATCHED * found, len(members), at, offset, 0)
         add_look(offset, head + members + PADDING[len(members) % 16])
 

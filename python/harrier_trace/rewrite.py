@@ -212,7 +212,8 @@ class TracingRewriter(PlainRewriter):
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         subjects = subjects_of(node)
-        if isinstance(node.op, ast.Or) and len(subjects) == 1 and "" not in subjects:
+        is_list = all(isinstance(getattr(test, "ops", [None])[0], ast.Eq) for test in node.values)
+        if isinstance(node.op, ast.Or) and len(subjects) == 1 and "" not in subjects and not is_list:
             end = node.end_lineno or 0, node.end_col_offset or 0
             self.single_tests.append(((node.lineno, node.col_offset), end))
         return self.generic_visit(node)

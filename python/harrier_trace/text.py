@@ -311,12 +311,17 @@ def code(value: int, offset: int) -> Code:
 
 
 def text_comparison(test: Callable[[Any, Any], Any]) -> Callable[[Traced, Any], Any]:
+    is_order = test not in (operator.eq, operator.ne)
+
     def compare(self: Traced, other: Any) -> Any:
         if not isinstance(other, type(self.plain)):
             return NotImplemented
         # Of two parts of the input, it is the later that has to fit the earlier.
         if isinstance(other, Traced) and other.offset(0) > self.offset(0):
             other.compare_at(site(), 0, len(other.at), self)
+        elif is_order and len(self.at) == 1 == len(other):
+            # The end of a range is a hint of what is wanted, but is no more a literal than the rest.
+            add_set(site(), self.at[0], raw(other)[:1], False)
         else:
             self.compare_at(site(), 0, len(self.at), other)
         return test(self.plain, plain(other))

@@ -20,8 +20,9 @@ enum {
     LONGEST_SLOT = 6 /* symbols of a production that exploring replaces at once */
 };
 
-/* Of the budget that is left: for all later attempts, and for one round of exploring. */
-static const double RETRY_SHARE = 0.6, EXPLORATION_SHARE = 0.7;
+/* Of the budget that is left: for all later attempts, for one round of exploring, and for all
+ * later orders. */
+static const double RETRY_SHARE = 0.6, EXPLORATION_SHARE = 0.7, ORDERS_SHARE = 0.6;
 
 struct inducer {
     struct draft *draft;
@@ -330,6 +331,7 @@ void induce_draft(struct draft *draft, uint64_t seed) {
     struct rng rng = rng_from(seed, 0);
     struct table known = {0};
     struct attempt best = induce_once(draft, seed, &known);
+    struct budget whole = subject_narrow(vocabulary->subject, ORDERS_SHARE);
     for (size_t order = 1, idle = 0; order < MOST_ORDERS && !subject_spent(vocabulary->subject) &&
                                      (!best.settled || idle < PATIENCE);
          order++) {
@@ -342,5 +344,6 @@ void induce_draft(struct draft *draft, uint64_t seed) {
         if (is_better) *draft = next, best = attempt;
         idle = is_better ? 0 : idle + 1;
     }
+    subject_set_budget(vocabulary->subject, whole);
     table_free(&known);
 }

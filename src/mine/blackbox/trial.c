@@ -1,9 +1,11 @@
 #include "mine/blackbox/trial.h"
 
 #include "base/hash.h"
+#include "mine/blackbox/naming.h"
 
 enum {
     /* Most draws repeat an earlier sentence, whose answer is remembered. */
+    ODD_DRAWS = 16, /* the first, which are also tried with the least plain numbers */
     QUICK_DRAWS = 24,
     SLIGHT_DRAWS = 96,
     FULL_DRAWS = 200,
@@ -72,6 +74,8 @@ static bool passes_draw(struct judge *judge, uint32_t index, unsigned draw, stru
     u32_vec sentence = draw_sentence(judge->draft, index, straying_of(draw), rng);
     bool passes = vocabulary_accepts_somehow(judge->draft->vocabulary, &sentence) ||
                   (draw >= SLIGHT_DRAWS && !is_to_blame(judge, index, &sentence));
+    if (passes && draw < ODD_DRAWS && vocabulary_accepts(judge->draft->vocabulary, &sentence))
+        passes = naming_suits_all_numbers(judge->draft->vocabulary, &sentence);
     vec_free(&sentence);
     return passes;
 }

@@ -16,6 +16,7 @@ void draft_free(struct draft *draft) {
     }
     vec_free(&draft->facts);
     vec_free(&draft->productions);
+    vec_free(&draft->optional);
     arena_free(&draft->bodies);
 }
 
@@ -23,6 +24,12 @@ void words_add(u32_vec *words, const uint32_t *more, size_t count) {
     vec_reserve(words, words->count + count);
     if (count) memcpy(words->items + words->count, more, count * sizeof *more);
     words->count += count;
+}
+
+u32_vec words_copy(const u32_vec *words) {
+    u32_vec copy = {0};
+    words_add(&copy, words->items, words->count);
+    return copy;
 }
 
 struct production draft_production(struct draft *draft, uint32_t head, const uint32_t *body,

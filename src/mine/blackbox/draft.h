@@ -30,6 +30,10 @@ struct draft {
     VEC(struct production) productions;
     VEC(struct symbol_facts) facts; /* as of the latest draft_analyse */
     struct arena bodies;
+    /* An automaton reads better with empty alternatives. These symbols are written with one, and
+     * the last so many productions, which only stand in for that, are not written. */
+    u32_vec optional;
+    size_t shorthands;
 };
 
 void draft_init(struct draft *draft, struct vocabulary *vocabulary);
@@ -80,5 +84,6 @@ void draft_surround(const struct draft *draft, uint32_t symbol, unsigned climbs,
 void surroundings_free(struct surroundings *around);
 
 void words_add(u32_vec *words, const uint32_t *more, size_t count);
+u32_vec words_copy(const u32_vec *words);
 /* Sets `sentence` to `middle` in its surroundings. */
 void surroundings_fill(const struct surroundings *around, const u32_vec *middle, u32_vec *sentence);

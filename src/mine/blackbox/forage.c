@@ -35,7 +35,10 @@ static uint64_t place_of(const struct run *run, uint32_t call, uint32_t site) {
 static uint64_t trait_of(const struct run *run, const struct look *look) {
     const struct trace_event *event = look->event;
     uint64_t place = hash_mix(place_of(run, look->call, event->site), event_matched(event));
-    if (!event_matched(event) || event->offset >= run->input.size) return place;
+    if (event->offset >= run->input.size) return place;
+    /* A class lets its bytes pass, but lists its marks. */
+    bool is_listed = event->kind == EVENT_SET && memchr(event_payload(event), run->input.data[event->offset], event->size);
+    if (!event_matched(event) && !is_listed) return place;
     if (event->kind == EVENT_TEXT) return hash_mix(place, hash_bytes(event_wanted_text(event)));
     uint8_t byte = run->input.data[event->offset];
     return hash_mix(place, isdigit(byte) ? '0' : isalpha(byte) ? byte & 0x20 : byte);

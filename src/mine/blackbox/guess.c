@@ -35,7 +35,7 @@ static void find_stands(struct guesser *guesser) {
         for (size_t at = 0; at < sentence->count; at++) {
             uint32_t word = sentence->items[at];
             const struct word_class *class = vocabulary_class(vocabulary, word);
-            bool is_bare_name = class->kind == PIECE_WORD && !class->closed && vocabulary->by_sort;
+            bool is_bare_name = class->kind <= PIECE_NUMBER && !class->closed && vocabulary->by_sort;
             if (is_bare_name && table_add(&seen, hash_mix(1, at ? vocabulary->class_of.items[sentence->items[at - 1]] : NONE)))
                 vec_push(&guesser->names, (struct stand){sentence, at});
             if (!class->closed || !table_add(&seen, vocabulary->class_of.items[word])) continue;

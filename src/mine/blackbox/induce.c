@@ -43,24 +43,18 @@ static uint64_t hash_words(const u32_vec *words) {
     return hash_bytes(bytes_at(words->items, words->count * sizeof *words->items));
 }
 
-static u32_vec copy_words(const u32_vec *words) {
-    u32_vec copy = {0};
-    words_add(&copy, words->items, words->count);
-    return copy;
-}
-
 /* Learns from the smallest form of the sentence that the draft lacks, until it lacks none. The
  * forms on the way down are kept, so that the way need not be gone again. */
 static void learn_sentence(struct inducer *inducer, const u32_vec *sentence) {
     sentence_vec forms = {0};
-    vec_push(&forms, copy_words(sentence));
+    vec_push(&forms, words_copy(sentence));
     naming_demote_keywords(inducer->draft->vocabulary, &forms.items[0]);
     for (size_t lessons = 0; forms.count && lessons < MOST_LESSONS && !must_stop(inducer);) {
         if (spans_parse(&inducer->spans, inducer->draft, &vec_last(&forms))) {
             free(vec_pop(&forms).items);
             continue;
         }
-        u32_vec smaller = copy_words(&vec_last(&forms));
+        u32_vec smaller = words_copy(&vec_last(&forms));
         if (reduce_once(&inducer->reducer, &smaller, DRAFT_LACKS_IT)) {
             vec_push(&forms, smaller);
             continue;
@@ -189,7 +183,7 @@ static void explore(struct inducer *inducer) {
 /* A lesson shows what its production does not: in a<b && c<d, that || might do as well. */
 static void vary_lesson(struct inducer *inducer, size_t index) {
     const struct vocabulary *vocabulary = inducer->draft->vocabulary;
-    u32_vec variant = copy_words(&inducer->lessons.items[index]);
+    u32_vec variant = words_copy(&inducer->lessons.items[index]);
     for (size_t at = 0; at < variant.count; at++) {
         uint32_t original = variant.items[at];
         vec_each (class, &vocabulary->classes) {
@@ -290,7 +284,7 @@ static struct attempt induce_once(struct draft *draft, uint64_t seed, struct tab
     vec_each (production, &draft->productions) attempt.size += production->length;
     vec_each (lesson, &inducer.lessons) {
         if (table_add(known, hash_words(lesson)))
-            vec_push(&draft->vocabulary->sentences, copy_words(lesson));
+            vec_push(&draft->vocabulary->sentences, words_copy(lesson));
     }
     inducer_free(&inducer);
     return attempt;

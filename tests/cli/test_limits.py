@@ -12,16 +12,16 @@ import pytest
 from support import HARRIER, harrier, harrier_json, sanitizer_flags
 
 SANITIZED = bool(sanitizer_flags())
-CPU_SECONDS, MEMORY = 60 if SANITIZED else 15, 3 << 29
+CPU_SECONDS = 60 if SANITIZED else 15
 MIB = 1 << 20
 slow = pytest.mark.skipif(SANITIZED, reason="it takes hundreds of megabytes to reach this limit")
 
 
-def capped(*arguments, **options):
+def capped(*arguments, memory=3 << 29, **options):
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
         if not SANITIZED:
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
 
     return harrier(*arguments, preexec_fn=cap, timeout=500, **options)
 
@@ -199,6 +199,14 @@ def test_a_grammar_that_only_looks_costly(tmp_path, name, text):
     assert capped(*command_on(GEN, name)).stdout == b"x\n" * 3
     assert set(capped("gen", "--cover", "-g", name).stdout.split()) == {b"x"}
     capped("parse", "--tree", "-g", name, "x")
+
+
+def test_converting_a_lexer_whose_states_double_with_each_character(tmp_path):
+    (tmp_path / "G.g4").write_text(g4(r"""s : .+ ;
+        A : ( | (( | .*? [a-c] A* [a-z]? [a-c] A?? [a-c]?? | '" ' [a-c] A*) '~')?? '!x' EOF . F)* ;
+        B : [a-z] ; C : '%' F? | ; W : ' '+ -> skip ;
+        fragment F : ([a-c] F [a-c] B | )? '#' F ;"""))
+    capped("convert", "-g", "G.g4", "-o", "G.bnf", memory=150 * MIB)
 
 
 def test_a_grammar_of_exponentially_many_tokens_with_no_text(tmp_path):

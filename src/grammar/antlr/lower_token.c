@@ -5,6 +5,8 @@
 
 /* Enough for a name among thirty keywords. More would bury the grammar. */
 enum { STATE_LIMIT = 160 };
+/* In bytes. Recursive rules make states that double in size with each character. */
+enum { GROWTH_LIMIT = 4 << 20 };
 
 /* The part of the automaton in which one rule is in the running. */
 struct rule_states {
@@ -27,15 +29,17 @@ static bool is_running(struct lowering *work, struct rule_states *part, uint32_t
     return running;
 }
 
-/* False if they are too many. */
+/* False if they are too many, or too large. */
 static bool find_states(struct lowering *work, struct rule_states *part, uint32_t start) {
     part->states.count = 0;
     table_free(&part->numbers);
     table_put(&part->numbers, start, 0);
     vec_push(&part->states, start);
+    size_t size_limit = work->automaton.size + GROWTH_LIMIT;
     for (size_t at = 0; at < part->states.count; at++) {
         for (uint32_t column = 0; column + 1 < work->automaton.width; column++) {
             uint32_t next = automaton_step(&work->automaton, part->states.items[at], column);
+            if (work->automaton.size > size_limit) return false;
             if (table_get(&part->numbers, next) != NONE || !is_running(work, part, next)) continue;
             table_put(&part->numbers, next, (uint32_t)part->states.count);
             vec_push(&part->states, next);

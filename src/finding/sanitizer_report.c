@@ -67,7 +67,7 @@ static bool read_bare_frame(const char *text, struct symbols *symbols, frame_vec
         symbols_add_frames(symbols, bytes_of(""), strtoull(text, NULL, 16), frames);
         return true;
     }
-    if (!offset || !open || open > offset) return false;
+    if (!offset || !open || open >= offset) return false;
     open += strlen(" (");
     symbols_add_frames(symbols, bytes_at(open, (size_t)(offset - open) - strlen("+0x")),
                        strtoull(offset, NULL, 16), frames);

@@ -96,6 +96,9 @@ static bool give_orders(struct executor *executor, struct server *server, struct
     send(server->socket, "", 1, MSG_NOSIGNAL); /* A failure shows in the answer. */
     uint32_t watched = 0;
     answer->limit = await_answer(executor, server, &answer->message, &watched);
+    /* A worker that claims to be done with nothing would get the same orders for ever. */
+    if (answer->message.kind == MESSAGE_DONE && !server->results->done)
+        end_worker(server, &answer->message);
     answer->ended = answer->message.kind != MESSAGE_DONE;
     answer->begun = answer->message.value == orders->serial || server->results->done;
     answer->done = (uint32_t)min_size(server->results->done, orders->count);

@@ -203,10 +203,11 @@ def test_a_grammar_that_only_looks_costly(tmp_path, name, text):
 
 def test_converting_a_lexer_whose_states_double_with_each_character(tmp_path):
     (tmp_path / "G.g4").write_text(g4(r"""s : .+ ;
-        A : ( | (( | .*? [a-c] A* [a-z]? [a-c] A?? [a-c]?? | '" ' [a-c] A*) '~')?? '!x' EOF . F)* ;
-        B : [a-z] ; C : '%' F? | ; W : ' '+ -> skip ;
-        fragment F : ([a-c] F [a-c] B | )? '#' F ;"""))
-    capped("convert", "-g", "G.g4", "-o", "G.bnf", memory=150 * MIB)
+        A : ( | (( | .*? [a-c] A* [a-z]? [a-c] A?? [a-c]?? | '" ' [a-c] A*) '~')??
+            '!xéaa!"\uD800' EOF . F)* ;
+        B : [a-z\p{Lu}] ; C : 'é' F? | ; W : ' '+ -> skip ;
+        fragment F : ([a-c] F [a-c] B | )? '"\uD800' F ;"""))
+    capped("convert", "-g", "G.g4", "-o", "G.bnf", memory=64 * MIB)
 
 
 def test_a_grammar_of_exponentially_many_tokens_with_no_text(tmp_path):

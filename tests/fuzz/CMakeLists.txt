@@ -26,5 +26,5 @@ target_include_directories(readers PRIVATE ${PROJECT_BINARY_DIR}/src/report)
 target_link_libraries(readers reader_harnesses harrier_modules harrier-rt)
 add_dependencies(readers harrier)
 
-add_test(NAME fuzz_readers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run --build ${PROJECT_BINARY_DIR})
+add_test(NAME fuzz_readers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.py --build ${PROJECT_BINARY_DIR})
 set_tests_properties(fuzz_readers PROPERTIES TIMEOUT 600)

@@ -1,4 +1,4 @@
-/* A harness for all of Harrier's readers: `readers --READER [FILE...]`. See `run`, beside it. */
+/* A harness for all of Harrier's readers: `readers --READER [FILE...]`. See run.py. */
 #include <harrier/target.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,10 +2,13 @@
 #include "model/lustre/flatten.h"
 
 enum { PREFIX_LIMIT = 4096, WORK_LIMIT = 16 * MODEL_TERM_LIMIT };
+/* An operation looks a term up, which takes about as long as copying this many. */
+enum { COPIES_PER_OPERATION = 16 };
 
 bool flatten_within_limit(const struct flattener *flattener, uint32_t offset) {
     if (!program_check_size(flattener->program, &flattener->graph->numbers, offset)) return false;
-    if (flattener->work > WORK_LIMIT)
+    size_t work = flattener->operations + flattener->copies / COPIES_PER_OPERATION;
+    if (max_size(work, flattener->values.count) > WORK_LIMIT)
         return fail_in(flattener->program, offset,
                        "with calls and arrays written out, the model passes the limit of %d "
                        "operations and operands here",

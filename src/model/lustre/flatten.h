@@ -21,7 +21,7 @@ struct flattener {
     struct instance current;
     /* An expression's value is a run of terms in `values`, one for each scalar of its type. */
     u32_vec values;
-    size_t work;               /* expressions flattened and scalars handled, in all instances */
+    size_t operations, copies; /* of scalars, in all the instances so far */
     size_t *starts;            /* of each expression's run */
     uint32_t *first_functions; /* for each definition: where the model lists its results */
     struct table shared;       /* terms that are made once and used again */

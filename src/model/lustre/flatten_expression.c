@@ -19,7 +19,7 @@ static uint32_t term_at(const struct flattener *flattener, struct run run, size_
 
 static void push(struct flattener *flattener, uint32_t term) {
     vec_push(&flattener->values, term);
-    flattener->work++;
+    flattener->copies++;
 }
 
 static void push_run(struct flattener *flattener, struct run run) {
@@ -32,6 +32,7 @@ static void push_operands(struct flattener *flattener, const struct expression *
 
 static void push_choice(struct flattener *flattener, uint32_t condition, struct run then,
                         struct run otherwise) {
+    flattener->operations += then.count;
     for (size_t i = 0; i < then.count; i++)
         push(flattener, graph_if(flattener->graph, condition, term_at(flattener, then, i),
                                  term_at(flattener, otherwise, i)));
@@ -88,7 +89,7 @@ static bool has_room_for_call(struct flattener *flattener, const struct expressi
     const struct definition *callee = &program->definitions.items[use->target];
     size_t operands = callee->parameters->scalar_count * callee->type->scalar_count;
     if (callee->kind == DEFINITION_FUNCTION) program_expand(program, operands * sizeof(uint32_t));
-    flattener->work += callee->parameters->scalar_count;
+    flattener->copies += callee->parameters->scalar_count;
     return flatten_within_limit(flattener, use->offset);
 }
 
@@ -176,7 +177,7 @@ static uint32_t apply_operator(struct flattener *flattener, const struct express
     }
     /* Only `=` and `<>` can have other than one pair of scalars. */
     uint32_t result = graph_truth(graph, true);
-    flattener->work += left.count;
+    flattener->operations += left.count;
     for (size_t i = 0; i < left.count; i++) {
         uint32_t a = term_at(flattener, operation->swapped ? right : left, i);
         uint32_t b = term_at(flattener, operation->swapped ? left : right, i);
@@ -268,7 +269,7 @@ bool flatten_expressions(struct flattener *flattener, const struct definition *d
     for (uint32_t id = definition->start; id < definition->end; id++) {
         const struct expression *use = &flattener->program->expressions.items[id];
         flattener->starts[id] = flattener->values.count;
-        flattener->work++;
+        flattener->operations++;
         if (!flatten(flattener, use, variables, &flattener->starts[id]) ||
             !flatten_within_limit(flattener, use->offset))
             return false;

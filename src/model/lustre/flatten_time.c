@@ -156,7 +156,7 @@ void flatten_node_call(struct flattener *flattener, const struct expression *cal
         outputs = inline_call(flattener, call, operands);
         table_put(&flattener->shared, key, outputs);
     }
-    flattener->work += call->type->scalar_count;
+    flattener->copies += call->type->scalar_count;
     for (uint32_t i = 0; i < call->type->scalar_count; i++)
         vec_push(&flattener->values, outputs + i);
 }

@@ -81,7 +81,7 @@ def fuzz(build, reader, time):
         out = out.with_suffix(".short")
         shutil.rmtree(out, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        command = [build / "harrier", "fuzz", "-o", out, "-t", "20",
+        command = [build / "harrier", "fuzz", "-o", out, "-t", "120",
                    *(["--time", time] if time else ["--runs", str(runs), "--seed", "1"]),
                    *(["-g", grammar] if grammar.exists() else ["--no-learning"])]
         for number, seed in enumerate(seeds):

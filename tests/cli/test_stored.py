@@ -32,7 +32,8 @@ def sample(request, tmp_path, monkeypatch, sums):
     monkeypatch.setenv("PATH", f"{HARRIER.parent}:{os.environ['PATH']}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "stored/cache"))
     # The answers are filed under the folder in which they were asked for.
-    key = f'0 {len(bytes(tmp_path))} {tmp_path} {ORACLE} "$1"'
+    folder = f"{tmp_path.resolve()}/."
+    key = f'0 {len(folder.encode())} {folder} {ORACLE} "$1"'
     [answers] = tmp_path.glob("stored/cache/harrier/oracles/*.json")
     answers.rename(answers.with_stem(hashlib.sha1(key.encode()).hexdigest()))
     return tmp_path / "stored"
@@ -170,13 +171,11 @@ def test_traces_meet_their_goal_and_are_laid_out_as_before(sample):
     assert (sample.parent / "sent").read_bytes() == (finding / "input").read_bytes()
 
 
-def test_an_oracles_answers_are_kept(sample):
-    [path] = sample.glob("cache/harrier/oracles/*")
-    stored = load(path)
-    stored["answers"].append({"accepted": False, "input": "never asked"})
-    path.write_text(json.dumps(stored))
-    harrier(*INJECT)
-    assert all(answer in load(path)["answers"] for answer in stored["answers"])
+def test_an_oracles_answers_spare_calls():
+    def calls(*flags):
+        return int(re.search(rb"oracle calls: (\d+)", harrier(*INJECT, *flags).stderr)[1])
+
+    assert calls() < calls("--nosave-oracle")
 
 
 def test_a_sync_folder_is_imported(sample):

@@ -12,7 +12,7 @@ from . import events, rewrite, subject, text, tokens
 
 CHANNEL = 198
 ACCEPTED, REJECTED, READY, FAILED, NAME, WORD = range(6)
-TRACE_FULL, TRACE_ORIGINS = 2, 3
+TRACE_FULL, TRACE_ORIGINS, TRACE_VALUES = 2, 3, 4
 MOST_EVENTS = 1 << 18  # of one run; a trace may stop anywhere
 
 HEAD = struct.Struct("=III")
@@ -81,7 +81,7 @@ def main() -> None:
     with open(CHANNEL, "rb", closefd=False) as channel:
         while count := read_number(channel):
             mode = read_number(channel)
-            follows = mode in (TRACE_FULL, TRACE_ORIGINS)
+            follows = mode in (TRACE_FULL, TRACE_ORIGINS, TRACE_VALUES)
             for data in [channel.read(read_number(channel)) for _ in range(count)]:
                 events.start_run(len(data), mode == TRACE_ORIGINS)
                 tokens.start_run()

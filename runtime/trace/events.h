@@ -17,7 +17,9 @@ enum trace_mode {
     /* For mining: calls, blocks, and whatever looks at the input. */
     TRACE_FULL,
     /* As well, uses of values stored since the trace began: they lead from a lexer to a parser. */
-    TRACE_ORIGINS
+    TRACE_ORIGINS,
+    /* TRACE_FULL, and every other comparison: they show the state of a table-driven parser. */
+    TRACE_VALUES
 };
 
 enum { TRACE_COMPARES_LIMIT = 2048, TRACE_TEXT_LIMIT = 64, TRACE_CASES_LIMIT = 256 };

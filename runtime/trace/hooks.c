@@ -113,7 +113,15 @@ static void loaded_byte(uint32_t site, struct load load) {
 
 void harrier_trace_got_byte(uint32_t site, uint32_t offset, int byte) {
     struct label label = {.value = offset, .byte = (uint8_t)byte, .kind = LABEL_INPUT};
-    loaded_byte(site, (struct load){NULL, label.byte, ++tracer.load_count, label, 1, false});
+    loaded_byte(site, (struct load){NULL, label.byte, ++tracer.load_count, label, .width = 1});
+}
+
+/* Of the load at that time, or of all if it is 0. Under gcc a value lives on in a local. */
+INLINE void use_up(uint64_t time) {
+    if (tracer.blind_to_locals) return;
+    for (size_t i = 0; i < 2; i++) tracer.loads[i].is_used |= !time || tracer.loads[i].time == time;
+    for (size_t i = 0; i < RECENT_LOADS; i++)
+        tracer.bytes[i].is_used |= !time || tracer.bytes[i].time == time;
 }
 
 /* The recent load of the input's that gave this value, or NULL. */
@@ -125,6 +133,7 @@ INLINE const struct load *byte_behind(uint64_t content, size_t width) {
                           load->label.value + 1 >= tracer.bytes[0].label.value;
         if (!load->label.kind || (tracer.load_count - load->time > LOADS_BEFORE_USE && !may_linger))
             break;
+        if (load->is_used) continue;
         /* Of two equal bytes, as an opening quote and its match, the later is being tested. */
         if ((is_widened(content, width, load->label.byte) || content == load->content) &&
             (!best || (load->label.value > best->label.value && !tracer.blind_to_locals)))
@@ -137,7 +146,7 @@ INLINE const struct load *byte_behind(uint64_t content, size_t width) {
 INLINE const struct load *load_behind(uint64_t content) {
     for (uint64_t age = 0; age < 2; age++) {
         const struct load *load = &tracer.loads[(tracer.load_count - age) % 2];
-        if (load->address && load->content == content) return load;
+        if (load->address && load->content == content && !load->is_used) return load;
     }
     return NULL;
 }
@@ -148,8 +157,17 @@ INLINE bool is_local(const uint8_t *address, uintptr_t stack) {
             (uintptr_t)address < tracer.calls[tracer.depth - 2].stack);
 }
 
+/* Unoptimised code loads an index, and at once what the table has there. */
+INLINE bool is_lookup(const struct load *load) {
+    uint64_t index_time = tracer.bytes[0].time;
+    return index_time + 1 == load->time && index_time > tracer.branch_time &&
+           index_time > tracer.store_time && !load->is_local && load->width <= 4 &&
+           !tracer.blind_to_locals;
+}
+
 INLINE void on_load(uint32_t site, const uint8_t *address, uint8_t width, uintptr_t stack) {
     if (!tracing()) return;
+    if (width == 1) notice_copy(address);
     if (!tracer.labelled && (uintptr_t)address - (uintptr_t)tracer.input >= tracer.size) return;
     settle_store();
     uint64_t content = content_of(address, width);
@@ -157,7 +175,9 @@ INLINE void on_load(uint32_t site, const uint8_t *address, uint8_t width, uintpt
     if (label.kind == LABEL_COPY && !is_widened(content, width, label.byte)) label.kind = 0;
     if (label.kind == LABEL_INPUT && width > 1 && !content) label.kind = 0; /* reused memory */
     struct load load = {address, content, ++tracer.load_count,
-                        label,   width,   is_local(address, stack)};
+                        label,   width,   .is_local = is_local(address, stack)};
+    if (!label.kind && is_lookup(&load))
+        load.label = (struct label){.value = tracer.bytes[0].label.value, .kind = LABEL_CLASS};
     tracer.loads[load.time % 2] = load;
     if (label_is_byte(label)) {
         loaded_byte(site, load);
@@ -182,15 +202,23 @@ void harrier_trace_label_store(void) {
     tracer.stored = NULL;
     uint64_t content = content_of(address, width);
     const struct load *source = load_behind(content);
+    if (source && source->address == address) source = NULL;
     /* A counter that happens to equal a byte is no copy of it. */
     bool is_other = source && source->width == width && !label_is_byte(source->label);
     const struct load *byte = is_other ? NULL : byte_behind(content, width);
+    /* toupper and tolower are not traced. */
+    if (!byte && !source && content < 0x80 && (content | 0x20) - 'a' < 26 &&
+        !tracer.blind_to_locals)
+        byte = byte_behind(content ^ 0x20, width);
     if (byte && content) {
         bool is_whole = width == 1 && continues_input(address, byte->label.value);
         shadow_put(address, is_whole ? LABEL_INPUT : LABEL_COPY, byte->label.value,
                    (uint8_t)content);
         if (is_whole && byte->label.value + 1 == tracer.size)
             shadow_put(address + 1, LABEL_INPUT, (uint32_t)tracer.size, 0);
+    } else if (source && source->label.kind == LABEL_CLASS && !source->is_local &&
+               tracer.stored_locally) {
+        shadow_put(address, LABEL_CLASS, source->label.value, (uint8_t)content);
     } else if (tracer.mode != TRACE_ORIGINS) {
         shadow_cell(address)->kind = LABEL_NONE;
     } else if (source && source->width == 8 && width == 8) { /* perhaps a small struct */
@@ -198,29 +226,35 @@ void harrier_trace_label_store(void) {
         harrier_trace_copied(address, source->address, 8);
     } else {
         /* While a lexer is at work, a kind that equals the line's number is no copy of that. */
-        bool inherits =
-            source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
-            (source->label.value > tracer.furthest_time || tracer.furthest + 1 >= tracer.size);
+        bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
+                        (!tracer.blind_to_locals || source->label.value > tracer.furthest_time ||
+                         tracer.furthest + 1 >= tracer.size);
         shadow_put(address, LABEL_ORIGIN, inherits ? source->label.value : tracer.event_count,
                    (uint8_t)content);
     }
+    /* In `if ((c = *p) == 0)` the value goes on to a comparison. */
+    for (size_t i = 0; i < 2; i++)
+        if (tracer.loads[i].address == address || (&tracer.loads[i] == source && !byte))
+            use_up(tracer.loads[i].time);
 }
 
-INLINE void on_store(const uint8_t *address, uint8_t width) {
+INLINE void on_store(const uint8_t *address, uint8_t width, uintptr_t stack) {
     if (!tracing() || !tracer.started) return;
     settle_store();
     tracer.stored = address;
     tracer.stored_width = width;
+    tracer.stored_locally = is_local(address, stack);
+    tracer.store_time = tracer.load_count;
 }
 
 #define ACCESS_HOOKS(width)                                                                        \
     HOOK(__sanitizer_cov_load##width, void *address) { on_load(CALLER, address, width, STACK); }   \
-    HOOK(__sanitizer_cov_store##width, void *address) { on_store(address, width); }                \
+    HOOK(__sanitizer_cov_store##width, void *address) { on_store(address, width, STACK); }         \
     HOOK(__asan_load##width##_noabort, void *address) {                                            \
         tracer.blind_to_locals = true;                                                             \
         on_load(CALLER, address, width, STACK);                                                    \
     }                                                                                              \
-    HOOK(__asan_store##width##_noabort, void *address) { on_store(address, width); }
+    HOOK(__asan_store##width##_noabort, void *address) { on_store(address, width, STACK); }
 
 ACCESS_HOOKS(1)
 ACCESS_HOOKS(2)
@@ -234,11 +268,18 @@ static uint32_t origin_of(uint64_t operand) {
     const struct load *best = NULL;
     for (uint64_t age = 0; age < 2; age++) {
         const struct load *load = &tracer.loads[(tracer.load_count - age) % 2];
-        if (load->content == operand && load->label.kind == LABEL_ORIGIN &&
+        if (load->content == operand && load->label.kind == LABEL_ORIGIN && !load->is_used &&
             (!best || best->is_local || !load->is_local))
             best = load;
     }
     return best ? best->label.value : 0;
+}
+
+/* If no load gave the operand, it was computed from them. */
+INLINE void use_operand(uint64_t operand, size_t width) {
+    const struct load *load = load_behind(operand);
+    if (!load) load = byte_behind(operand, width);
+    use_up(load ? load->time : 0);
 }
 
 /* Says in `event` what the first operand has to do with the input. False if it is of no interest.
@@ -249,14 +290,18 @@ INLINE bool credit(struct trace_event *event, uint64_t operand, bool is_equal) {
     if (!is_equal && source && source->width == event->width && !label_is_byte(source->label) &&
         byte && source->time > byte->time)
         byte = NULL;
-    if (!byte && tracer.bytes[0].time > tracer.branch_time) {
-        byte = &tracer.bytes[0];
-        event->flags |= EVENT_INDIRECT;
+    if (!byte) {
+        const struct load *latest = source ? source : &tracer.loads[tracer.load_count % 2];
+        if (latest->label.kind == LABEL_CLASS && !latest->is_used)
+            byte = latest;
+        else if (tracer.bytes[0].time > tracer.branch_time)
+            byte = &tracer.bytes[0];
+        if (byte) event->flags |= EVENT_INDIRECT;
     }
-    tracer.compare_time = tracer.load_count;
     event->offset = byte ? byte->label.value : NO_OFFSET;
     if (tracer.mode == TRACE_ORIGINS) event->value = origin_of(operand);
-    return byte || event->value || tracer.mode == TRACE_COMPARES;
+    tracer.compare_time = tracer.load_count;
+    return byte || event->value || tracer.mode == TRACE_COMPARES || tracer.mode == TRACE_VALUES;
 }
 
 static void on_compare(uint32_t site, uint8_t width, uint64_t first, uint64_t second,
@@ -274,7 +319,10 @@ static void on_compare(uint32_t site, uint8_t width, uint64_t first, uint64_t se
     }
     struct trace_event event = {
         .kind = EVENT_COMPARE, .width = width & 15U, .flags = flags, .size = 16, .site = site};
-    if (!credit(&event, first, !flags && first == second)) return;
+    bool matters = credit(&event, first, !flags && first == second);
+    use_operand(first, width);
+    if (!flags) use_operand(second, width);
+    if (!matters) return;
     if (tracer.mode == TRACE_COMPARES) {
         if (first == second || !harrier_trace_is_news(site, first * 65599 + second)) return;
         if (event.flags & EVENT_INDIRECT) event.offset = NO_OFFSET;
@@ -309,7 +357,9 @@ HOOK(__sanitizer_cov_trace_switch, uint64_t operand, const uint64_t *cases) {
                                 .flags = EVENT_CONSTANT,
                                 .size = (uint16_t)(8 + 8 * count),
                                 .site = CALLER};
-    if (!credit(&event, operand & mask, false)) return;
+    bool matters = credit(&event, operand & mask, false);
+    use_up(0);
+    if (!matters) return;
     if (tracer.mode == TRACE_COMPARES) {
         if (!harrier_trace_is_news(event.site, operand)) return;
         if (event.flags & EVENT_INDIRECT) event.offset = NO_OFFSET;

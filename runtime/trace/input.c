@@ -1,5 +1,6 @@
 /* How the input gets into a program that has a main: read, stdio and mmap. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -53,6 +54,26 @@ WRAP(ssize_t, read, int fd, void *to, size_t size) {
     ssize_t got = __real_read(fd, to, size);
     filled(to, position, got);
     return got;
+}
+
+void harrier_trace_read_head(void) {
+    enum { SHORTEST_KNOWN = 2 }; /* One byte is found everywhere. */
+    bool is_wanted = tracer.path && tracer.size >= SHORTEST_KNOWN && tracer.size < HEAD_SIZE;
+    int fd = is_wanted ? open(tracer.path, O_RDONLY | O_CLOEXEC) : -1;
+    tracer.has_whole_copy =
+        fd < 0 || __real_read(fd, tracer.head, HEAD_SIZE) != (ssize_t)tracer.size;
+    if (fd >= 0) close(fd);
+}
+
+void harrier_trace_adopt(const uint8_t *address) {
+    enum { PAGE = 4096 }; /* The next may not be there. */
+    size_t room = PAGE - (uintptr_t)address % PAGE;
+    for (size_t i = 1; i < tracer.size && i < room; i++)
+        if (address[i] != tracer.head[i]) return;
+    if (room < 2) return;
+    tracer.labelled = tracer.has_whole_copy = true;
+    for (size_t i = 0; i <= tracer.size; i++)
+        shadow_put(address + i, LABEL_INPUT, (uint32_t)i, i < tracer.size ? tracer.head[i] : 0);
 }
 
 WRAP(size_t, fread, void *to, size_t size, size_t count, FILE *stream) {

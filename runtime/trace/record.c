@@ -20,7 +20,8 @@ void harrier_trace_begin(const struct traced_run *run) {
     tracer.depth = 0;
     tracer.stored = NULL;
     tracer.block_stack = 0;
-    tracer.load_count = tracer.branch_time = tracer.compare_time = RECENT_LOADS;
+    tracer.load_count = tracer.branch_time = tracer.compare_time = tracer.store_time = RECENT_LOADS;
+    harrier_trace_read_head();
     tracer.loads[0] = tracer.loads[1] = (struct load){0};
     for (size_t i = 0; i < RECENT_LOADS; i++) tracer.bytes[i] = (struct load){0};
     if (++tracer.run == 0) /* Tags are about to repeat. */

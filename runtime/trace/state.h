@@ -14,6 +14,7 @@ enum label_kind {
     LABEL_NONE,
     LABEL_INPUT, /* the input, or a buffer that it was copied to whole */
     LABEL_COPY,  /* a byte of it, put in a variable */
+    LABEL_CLASS, /* what a table has for a byte of it */
     LABEL_ORIGIN /* any other value */
 };
 
@@ -30,6 +31,9 @@ struct load {
     struct label label;
     uint8_t width;
     bool is_local; /* to the function that loaded it */
+    /* Unoptimised code loads a value anew for each use, so what has been compared or stored is not
+     * used again. A constant that happens to equal it may be, as when a token's kind is 32. */
+    bool is_used;
 };
 
 struct open_call {
@@ -37,6 +41,7 @@ struct open_call {
     uint32_t site, function;
 };
 
+enum { HEAD_SIZE = 4096 };
 enum { SHADOW_CELLS = 1 << 17, OPEN_CALLS = 1024, RECENT_LOADS = 4, SEEN_COMPARES = 4096 };
 
 struct tracer_state {
@@ -54,10 +59,13 @@ struct tracer_state {
     const uint8_t *input;
     size_t size;
     const char *path;
+    uint8_t head[HEAD_SIZE]; /* of the file at `path` */
+    bool has_whole_copy;
 
     const uint8_t *stored; /* a store's hook comes before it, so the next hook labels it */
     uint8_t stored_width;
-    uint64_t load_count, branch_time, compare_time;
+    bool stored_locally;
+    uint64_t load_count, branch_time, compare_time, store_time;
     struct load loads[2];            /* the latest of any kind, by time */
     struct load bytes[RECENT_LOADS]; /* the latest of the input's bytes, newest first */
     uintptr_t block_stack;           /* of the latest event, if that is a block */
@@ -127,6 +135,17 @@ void harrier_trace_got_byte(uint32_t site, uint32_t offset, int byte);
 
 static inline void settle_store(void) {
     if (tracer.stored) harrier_trace_label_store();
+}
+
+/* input.c. Code that is not traced, such as a C++ stream's, may have copied the whole input to
+ * `address`, whose first byte is right. If so, labels the copy. */
+void harrier_trace_adopt(const uint8_t *address);
+void harrier_trace_read_head(void);
+
+static inline void notice_copy(const uint8_t *address) {
+    if (!tracer.has_whole_copy && *address == tracer.head[0] &&
+        label_given(address, *address).kind != LABEL_INPUT)
+        harrier_trace_adopt(address);
 }
 
 /* strings.c: `to` now holds `size` bytes that were at `from`, which may be gone. */

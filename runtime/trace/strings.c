@@ -109,10 +109,12 @@ struct text {
 };
 
 static struct text text_at(const void *data, size_t size) {
+    if (size) notice_copy(data);
     return (struct text){data, smaller(size, TRACE_TEXT_LIMIT), size ? offset_of(data) : NO_OFFSET};
 }
 static struct text string_at(const char *data, size_t limit) {
     size_t size = strnlen(data, smaller(limit, TRACE_TEXT_LIMIT));
+    if (size) notice_copy((const uint8_t *)data);
     return (struct text){data, size, limit ? offset_of(data) : NO_OFFSET};
 }
 

@@ -19,7 +19,7 @@ enum python_message_kind {
 
 /* One more trace mode: calls and blocks, with an ordinary string for the input. It is far faster.
  */
-enum { PYTHON_BLOCKS_ONLY = 4 };
+enum { PYTHON_BLOCKS_ONLY = 255 };
 
 struct python_message {
     uint32_t kind, number;

@@ -139,6 +139,7 @@ static bool attempt(struct worker *worker, const bytes_vec *samples, struct inte
     if (!subject) return deadline_interrupted(campaign_deadline(campaign));
     struct mine_request request = {.samples = samples->items,
                                    .sample_count = samples->count,
+                                   .brief = true,
                                    .seed = rng_next(&worker->mutator.rng)};
     struct mined mined = {0};
     learning->under_way = true;

@@ -25,6 +25,7 @@ struct mine_request {
     size_t sample_count;
     uint64_t seed;
     bool samples_only;       /* look for no other inputs */
+    bool brief;              /* leave out the checks for what the search has missed */
     bool printable;          /* keep to printable ASCII and white space */
     size_t most_inputs;      /* at which the search stops */
     double stop_probability; /* that the search leaves an accepted input as it is */
@@ -49,6 +50,7 @@ struct mined {
     struct interner words;    /* its keywords and operators, or the lexer's */
     struct interner inputs;   /* accepted ones, which between them show all of the grammar */
     struct precision precision;
+    size_t checked, parsed; /* valid inputs that were found without a grammar; those that it has */
     bool from_traces;
     bool cut_short; /* by the budget */
 };

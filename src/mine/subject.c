@@ -106,6 +106,15 @@ bool subject_accepts(struct subject *subject, struct bytes input) {
     return answer == ANSWER_YES;
 }
 
+void subject_keep_accepted(struct subject *subject, const struct bytes *inputs, size_t count,
+                           struct interner *accepted) {
+    enum answer *answers = mem_new(count + 1, sizeof *answers);
+    subject_ask(subject, inputs, count, answers);
+    for (size_t i = 0; i < count; i++)
+        if (answers[i] == ANSWER_YES) intern(accepted, inputs[i]);
+    free(answers);
+}
+
 bool subject_has_traces(const struct subject *subject) { return subject->source.function_name; }
 
 void subject_trace(struct subject *subject, const struct bytes *inputs, size_t count,
@@ -144,6 +153,11 @@ struct budget subject_narrow(struct subject *subject, double share) {
     if (whole.deadline.at > 0)
         part->deadline = deadline_within(whole.deadline, (whole.deadline.at - clock_now()) * share);
     return whole;
+}
+
+void subject_limit_runs(struct subject *subject, uint64_t more) {
+    uint64_t *limit = &subject->options.budget.runs;
+    if (!*limit || *limit > subject->counts.runs + more) *limit = subject->counts.runs + more;
 }
 
 void subject_set_budget(struct subject *subject, struct budget budget) {

@@ -57,6 +57,8 @@ void subject_close(struct subject *subject);
 void subject_ask(struct subject *subject, const struct bytes *inputs, size_t count,
                  enum answer *answers);
 bool subject_accepts(struct subject *subject, struct bytes input);
+void subject_keep_accepted(struct subject *subject, const struct bytes *inputs, size_t count,
+                           struct interner *accepted);
 
 bool subject_has_traces(const struct subject *subject);
 
@@ -75,6 +77,8 @@ struct subject_counts subject_counts(const struct subject *subject);
 bool subject_spent(const struct subject *subject);
 /* Narrows the budget to a share of what is left, for one stage. Returns the budget to put back. */
 struct budget subject_narrow(struct subject *subject, double share);
+/* Narrows it further, to at most so many more runs. */
+void subject_limit_runs(struct subject *subject, uint64_t more);
 void subject_set_budget(struct subject *subject, struct budget budget);
 /* False, with the error, if running has failed; that also spends the budget. */
 bool subject_check(const struct subject *subject, harrier_error *err);

@@ -101,26 +101,25 @@ static bool write_tokens(const struct mine_request *request, const struct lexico
     return write_in(request, "tokens.txt", &out, err);
 }
 
-bool work_write_inputs(const struct mine_request *request, const struct examples *examples,
-                       harrier_error *err) {
+bool work_write_inputs(const struct mine_request *request, const struct interner *inputs,
+                       const struct lexicon *lexicon, harrier_error *err) {
     if (!request->work) return true;
     char *folder = path_in(request, "inputs");
     bool ok = folder_make(folder, err);
-    for (size_t i = 0; ok && i < examples->all.count; i++) {
-        struct bytes text = examples->all.items[i].tree.text;
+    for (size_t i = 0; ok && i < inputs->strings.count; i++) {
+        struct bytes text = inputs->strings.items[i];
         char *path = path_join(folder, digest_of(text).hex);
         ok = path_exists(path) || file_write(path, text, err);
         free(path);
     }
     free(folder);
     struct buf list = {0};
-    vec_each (word, &examples->lexicon.literals.strings) {
+    vec_each (word, &lexicon->literals.strings) {
         if (!is_letter(word->data[0])) continue;
         buf_add(&list, *word);
         buf_add_byte(&list, '\n');
     }
-    ok = ok && write_in(request, "keywords.txt", &list, err) &&
-         write_tokens(request, &examples->lexicon, err);
+    ok = ok && write_in(request, "keywords.txt", &list, err) && write_tokens(request, lexicon, err);
     buf_free(&list);
     return ok;
 }

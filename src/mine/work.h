@@ -11,8 +11,8 @@ bool work_mark_done(const struct mine_request *request, enum mine_stage done, ha
 
 bool work_read_inputs(const struct mine_request *request, struct interner *inputs,
                       struct interner *keywords, harrier_error *err);
-bool work_write_inputs(const struct mine_request *request, const struct examples *examples,
-                       harrier_error *err);
+bool work_write_inputs(const struct mine_request *request, const struct interner *inputs,
+                       const struct lexicon *lexicon, harrier_error *err);
 bool work_write_traces(const struct mine_request *request, const struct examples *examples,
                        harrier_error *err);
 bool work_write_trees(const struct mine_request *request, const struct examples *examples,

@@ -13,7 +13,7 @@
 
 /* A hang takes seconds to confirm, and a parser that has one mostly has it on many inputs. */
 enum { HANGS_EXAMINED = 2, MINIMISE_RUNS = 200 };
-static const double USUAL_TIMEOUT = 1, GOOD_PRECISION = 0.9;
+static const double USUAL_TIMEOUT = 1, GOOD_PRECISION = 0.9, GOOD_RECALL = 0.9;
 
 struct mine_settings {
     struct target_settings target;
@@ -222,6 +222,9 @@ static void warn(const struct mine_run *run) {
     if (mined->precision.judged && mined->precision.mean_length < 2 * USUAL_MIN_LENGTH)
         cli_say("warning: this grammar makes only short inputs, so its precision says little; the "
                 "language may not be context-free");
+    if (mined->checked && share_of(mined->parsed, mined->checked) < GOOD_RECALL)
+        cli_say("warning: this grammar lacks %zu of the %zu valid inputs that it was checked on",
+                mined->checked - mined->parsed, mined->checked);
     if (!mined->precision.judged)
         cli_say("warning: the grammar has not been checked; harrier eval does that");
     else if (precision_of(mined) < GOOD_PRECISION)

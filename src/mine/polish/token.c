@@ -171,6 +171,7 @@ static void seed_suffixes(struct learner *learner) {
         add_suffixes_of(learner, bytes_of(".1"));
         add_suffixes_of(learner, bytes_of("e1"));
     }
+    if (learner->shape == SHAPE_WORD) add_suffixes_of(learner, bytes_of("q")); /* after a$, say */
     if (learner->shape != SHAPE_QUOTED) return;
     uint8_t quote = learner->request->examples[0].data[0];
     add_suffixes_of(learner, bytes_at((uint8_t[]){'n', quote}, 2));

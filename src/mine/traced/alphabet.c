@@ -6,7 +6,6 @@
 enum {
     LONGEST_OPERATOR = 4,
     LONGEST_QUOTED = 8,
-    LONGEST_KEYWORD = 16,
     MOST_GUESSES = 3000,
     SHAPES_FOR_AN_OPENER = 4,
     KEYWORDS_OF_A_KIND = 24, /* More words than these that are all alike are names. */
@@ -29,7 +28,7 @@ struct finder {
     struct batch batch;
     struct arena arena;
     VEC(struct stem) stems, next, whole;
-    struct table seen, shapes;
+    struct table seen, shapes, keywords;
     struct interner guesses;
     VEC(uint64_t) kinds;        /* for each text of the batch */
     VEC(bool) skips, by_parser; /* the lexer skipped it; the parser compared its text */
@@ -206,28 +205,6 @@ static bool first_is_skipped(const struct finder *finder) {
     return lexemes->tests.count;
 }
 
-/* Guesses at the words that comparisons with a word's letters are looking for. */
-static void add_guesses(struct finder *finder, struct bytes word) {
-    struct interner wanted = {0};
-    struct buf guess = {0};
-    vec_each (look, &finder->run.looks) {
-        uint32_t offset = look->event->offset;
-        if (offset >= word.size || event_matched(look->event)) continue;
-        event_add_wanted(look->event, &wanted);
-        vec_each (text, &wanted.strings) {
-            uint64_t key = hash_mix(hash_mix(hash_bytes(*text), look->event->site), word.size);
-            if (!all_bytes(*text, is_letter) || !table_add(&finder->seen, key)) continue;
-            buf_set(&guess, word);
-            bool is_rest = look->event->kind == EVENT_TEXT;
-            buf_replace(&guess, offset, is_rest ? word.size : offset + 1, *text);
-            intern(&finder->guesses, buf_bytes(&guess));
-        }
-        interner_free(&wanted);
-        wanted = (struct interner){0};
-    }
-    buf_free(&guess);
-}
-
 static void read_kind(void *context, size_t index, enum answer answer, struct bytes trace) {
     struct finder *finder = context;
     (void)answer;
@@ -247,7 +224,8 @@ static void read_kind(void *context, size_t index, enum answer answer, struct by
     vec_push(&finder->kinds, kind);
     vec_push(&finder->by_parser, by_parser);
     vec_push(&finder->skips, first_is_skipped(finder));
-    if (word.size && is_letter(word.data[0])) add_guesses(finder, word);
+    if (word.size && is_letter(word.data[0]))
+        run_guess_words(&finder->run, word, &finder->seen, &finder->guesses);
 }
 
 static void add_skipped(struct lexicon *lexicon, struct bytes text) {
@@ -283,6 +261,16 @@ static struct bytes find_follower(struct finder *finder) {
     return bytes_of(FOLLOWERS[0]);
 }
 
+/* As in a shell, where `-q` is a word. The last text of the batch is a plain name. */
+static void find_name_marks(struct finder *finder) {
+    for (size_t i = 0; i + 1 < finder->kinds.count; i++) {
+        struct bytes text = finder->whole.items[i].text;
+        if (text.size == 2 && is_mark(text.data[0]) && is_letter(text.data[1]) &&
+            !finder->skips.items[i] && finder->kinds.items[i] == vec_last(&finder->kinds))
+            class_add(&finder->lexicon->name_marks, text.data[0]);
+    }
+}
+
 static void sort_whole_lexemes(struct finder *finder) {
     struct lexicon *lexicon = finder->lexicon;
     struct bytes follower = find_follower(finder);
@@ -291,9 +279,12 @@ static void sort_whole_lexemes(struct finder *finder) {
         vec_push(&finder->whole, (struct stem){.text = bytes_at(blank, 1)});
     vec_each (stem, &finder->whole)
         batch_add(&finder->batch, stem->text, follower, NO_BYTES);
+    batch_add(&finder->batch, bytes_of(PLAIN_NAME), follower, NO_BYTES);
     trace_batch(finder, read_kind);
-    for (size_t i = 0; i < finder->skips.count; i++) {
+    if (finder->kinds.count > finder->whole.count) find_name_marks(finder);
+    for (size_t i = 0; i < min_size(finder->skips.count, finder->whole.count); i++) {
         struct stem stem = finder->whole.items[i];
+        if (class_has(&lexicon->name_marks, stem.text.data[0]) && !finder->skips.items[i]) continue;
         bool is_space = stem.text.size > 1 && is_blank(stem.text.data[0]);
         if (finder->skips.items[i]) {
             add_skipped(lexicon, stem.text);
@@ -330,11 +321,17 @@ static struct plain_kinds find_plain_kinds(struct finder *finder) {
     return plain;
 }
 
+/* A word that the parser compares by itself is a keyword only where it does so. */
 static void add_keyword(struct finder *finder, struct bytes word, bool is_lexers) {
-    intern(&finder->lexicon->literals, word);
+    uint8_t other[LONGEST_KEYWORD]; /* It may be a keyword in capitals too. */
+    struct bytes small = in_small_letters(word, other);
+    if (!table_add(&finder->keywords, hash_bytes(small))) {
+        if (is_lexers) intern(&finder->lexicon->any_case, small);
+        return;
+    }
+    if (is_lexers) intern(&finder->lexicon->literals, word);
     intern(&finder->lexicon->alphabet, word);
     finder->lexicon->has_keywords |= is_lexers;
-    uint8_t other[LONGEST_KEYWORD]; /* It may be a keyword in capitals too. */
     for (size_t i = 0; i < word.size; i++)
         other[i] =
             is_letter(word.data[i]) && word.data[i] != '_' ? word.data[i] ^ 0x20 : word.data[i];
@@ -401,5 +398,6 @@ void lexicon_find_tokens(struct lexicon *lexicon, struct subject *subject) {
     vec_free(&finder.by_parser);
     table_free(&finder.seen);
     table_free(&finder.shapes);
+    table_free(&finder.keywords);
     interner_free(&finder.guesses);
 }

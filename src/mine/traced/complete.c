@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "mine/traced/outline.h"
 
 enum {
@@ -40,9 +41,11 @@ static void add_splice(const struct outline *outline, const struct fact *before,
     struct buf rest = {0};
     if (after->to) {
         if (after->spaced) buf_add_byte(&rest, ' ');
-        buf_add(&rest, bytes_slice(phrase_tree(outline, tail).text,
-                                   outline->items.items[after->item + 1].start,
-                                   phrase_part(outline, tail)->end));
+        if (!after->from) buf_add(&rest, outline->examples->lexicon.separator);
+        buf_add(&rest,
+                bytes_slice(phrase_tree(outline, tail).text,
+                            outline->items.items[after->from ? after->item + 1 : tail->first].start,
+                            phrase_part(outline, tail)->end));
     }
     batch_add(batch, bytes_at(text.data, outline->items.items[before->item].end), buf_bytes(&rest),
               bytes_slice(text, phrase_part(outline, head)->end, text.size));
@@ -56,7 +59,8 @@ static void add_splices(const struct outline *outline, uint32_t index, struct ba
     vec_each (one, &machine->facts) {
         if (!fact_is_edge(one) || !one->from) continue;
         vec_each (other, &machine->facts) {
-            if (!fact_is_edge(other) || !other->from || asked.count >= MOST_SPLICES ||
+            /* A loop's beginning shares its followers with the ends of its turns. */
+            if (!fact_is_edge(other) || (!other->from && !one->to) || asked.count >= MOST_SPLICES ||
                 outline_edge(outline, index, other->from, one->to) == NONE ||
                 outline_edge(outline, index, one->from, other->to) != NONE)
                 continue;
@@ -70,6 +74,7 @@ static void add_splices(const struct outline *outline, uint32_t index, struct ba
 static void add_trials(const struct outline *outline, uint32_t index, struct batch *batch) {
     const struct machine *machine = &outline->machines.items[index];
     const struct lexicon *lexicon = &outline->examples->lexicon;
+    if (function_is_token(machine->function)) return; /* Widening learns those anew. */
     vec_each (node, &machine->nodes) {
         if (node->is_bytes) add_rows(outline, node, batch);
     }
@@ -80,6 +85,27 @@ static void add_trials(const struct outline *outline, uint32_t index, struct bat
         }
     }
     add_splices(outline, index, batch);
+}
+
+/* The search gives up on a step after some tries, and may so miss one of a row of operators. */
+static void add_unused_literals(const struct outline *outline, struct batch *batch) {
+    struct table used = {0};
+    vec_each (machine, &outline->machines) {
+        vec_each (fact, &machine->facts) table_add(&used, hash_bytes(fact->label));
+    }
+    vec_each (literal, &outline->examples->lexicon.literals.strings) {
+        if (table_get(&used, hash_bytes(*literal)) != NONE) continue;
+        vec_each (machine, &outline->machines) {
+            for (size_t i = 1; i < machine->nodes.count; i++) {
+                const struct item *item = &outline->items.items[machine->nodes.items[i].witness];
+                struct bytes text = item_example(outline, item);
+                if (item->callee == NONE && !function_is_lexical(machine->function))
+                    batch_add(batch, bytes_at(text.data, item->start), *literal,
+                              bytes_slice(text, item->end, text.size));
+            }
+        }
+    }
+    table_free(&used);
 }
 
 static size_t count_facts(const struct outline *outline) {
@@ -96,6 +122,9 @@ void outline_complete(struct outline *outline) {
         known = count_facts(outline);
         for (uint32_t i = 0; i < outline->machines.count; i++) add_trials(outline, i, &batch);
         examples_add(examples, batch.texts.items, batch.texts.count);
+        batch_clear(&batch);
+        if (!round) add_unused_literals(outline, &batch);
+        examples_sift(examples, batch.texts.items, batch.texts.count);
         batch_free(&batch);
         outline_free(outline);
         outline_build(outline, examples);

@@ -1,7 +1,7 @@
 /* Writes merged rules as a grammar. */
 #include "base/text.h"
 #include "mine/polish/automaton.h"
-#include "mine/traced/merge.h"
+#include "mine/traced/lexical.h"
 #include "mine/traced/names.h"
 #include "mine/traced/network.h"
 #include "mine/traced/spacing.h"
@@ -19,6 +19,7 @@ struct emitter {
     struct builder *builder;
     VEC(struct symbol) symbols; /* for each rule of the expressions: the merged ones come first */
     struct interner names;
+    struct table keyword_rules;
     uint32_t gaps[SPACING_REQUIRED + 1]; /* expressions */
     struct symbol owner;
 };
@@ -137,6 +138,30 @@ static void write_gaps(struct emitter *emitter) {
     write_rule(emitter, advised, EMPTY, 0);
 }
 
+/* A keyword whose case does not matter has a rule, named by it in capitals. */
+static uint32_t label_of(struct emitter *emitter, const struct fact *fact) {
+    struct expressions *pool = &emitter->pool;
+    uint8_t small[LONGEST_KEYWORD];
+    uint32_t id = fact_is_keyword(fact)
+                      ? interner_find(&emitter->outline->examples->lexicon.any_case,
+                                      in_small_letters(fact->label, small))
+                      : NONE;
+    if (id == NONE) return expression_text(pool, fact->label);
+    if (table_get(&emitter->keyword_rules, id) == NONE) {
+        char name[LONGEST_KEYWORD + 1] = "";
+        uint32_t body = EMPTY;
+        for (size_t i = 0; i < fact->label.size; i++) {
+            struct byte_class cases = {0};
+            class_add(&cases, small[i]);
+            class_add(&cases, (uint8_t)(name[i] = (char)toupper(small[i])));
+            body = expression_then(pool, body, expression_class(pool, &cases));
+        }
+        table_put(&emitter->keyword_rules, id, add_named_rule(emitter, name));
+        write_rule(emitter, table_get(&emitter->keyword_rules, id), body, 1);
+    }
+    return expression_rule(pool, table_get(&emitter->keyword_rules, id));
+}
+
 static uint32_t texts_of(struct emitter *emitter, const struct merged_rule *rule, uint32_t node) {
     const struct machine *machine = &emitter->outline->machines.items[rule->machine];
     struct byte_class bytes = machine->nodes.items[node].more;
@@ -146,7 +171,7 @@ static uint32_t texts_of(struct emitter *emitter, const struct merged_rule *rule
     for (size_t i = 0; i < machine->facts.count; i++) {
         const struct fact *fact = &machine->facts.items[i];
         if (fact_is_edge(fact) || fact->from != node) continue;
-        uint32_t text = expression_text(&emitter->pool, fact->label);
+        uint32_t text = label_of(emitter, fact);
         if (bytes_equal(fact->label, bytes_of("\n")) && !function_is_lexical(machine->function) &&
             !skips_newlines(emitter))
             text = expression_then(&emitter->pool, before_line_end(emitter), text);
@@ -252,7 +277,7 @@ static bool write_name(struct emitter *emitter, uint32_t rule, uint32_t body,
 }
 
 harrier_grammar *merged_grammar(const struct outline *outline, const struct merged *merged,
-                                harrier_error *err) {
+                                enum token_width width, harrier_error *err) {
     struct emitter emitter = {outline, merged, borders_new(outline), .builder = builder_new()};
     expressions_init(&emitter.pool);
     name_rules(&emitter);
@@ -260,16 +285,21 @@ harrier_grammar *merged_grammar(const struct outline *outline, const struct merg
     struct byte_class risky = short_keyword_initials(outline);
     for (uint32_t i = 0; i < merged->rules.count; i++) {
         emitter.owner = emitter.symbols.items[i];
+        if (width != TOKENS_AS_SEEN && merged->rules.items[i].places.count) continue;
         uint32_t body = body_of(&emitter, &merged->rules.items[i]);
         if (!i) body = expression_then(&emitter.pool, body, before_line_end(&emitter));
         if (write_name(&emitter, i, body, risky)) continue;
         /* A rule that nothing is left of has no text, and tidying drops whatever mentions it. */
         write_rule(&emitter, i, body == NEVER ? expression_rule(&emitter.pool, i) : body, 1);
     }
+    if (width != TOKENS_AS_SEEN)
+        lexical_rules_write(outline, merged, width == TOKENS_PRINTABLE, emitter.builder,
+                            emitter.symbols.items);
     struct finish_options options = {.start = emitter.symbols.items[0]};
     borders_free(emitter.borders);
     expressions_free(&emitter.pool);
     vec_free(&emitter.symbols);
     interner_free(&emitter.names);
+    table_free(&emitter.keyword_rules);
     return builder_finish(emitter.builder, options, err);
 }

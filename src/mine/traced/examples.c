@@ -3,7 +3,8 @@
 #include "base/hash.h"
 
 /* Helpers such as expect() nest no deeper than this. */
-enum { HELPER_DEPTH = 3, MOST_WANTED = 48 };
+enum { HELPER_DEPTH = 3 };
+enum { MOST_WANTED = 48, LONGEST_VARIED = 400 };
 
 /* A part's position, and those of the helpers that hold nothing else. */
 static uint64_t helper_position(struct tree tree, const struct part *part, size_t depth) {
@@ -121,7 +122,7 @@ bool examples_keep(struct examples *examples, bool even_if_old) {
         arena_copy(&examples->arena, news.items, news.count * sizeof(uint32_t)), news.count};
     vec_push(&examples->all, example);
     vec_each (visit, &examples->reading.run.visits) table_add(&examples->blocks, visit->site);
-    add_spots(examples, example.tree);
+    if (example.tree.text.size <= LONGEST_VARIED) add_spots(examples, example.tree);
     vec_free(&news);
     return true;
 }
@@ -176,17 +177,24 @@ static bool is_within_itself(struct tree tree, const struct part *part) {
     return false;
 }
 
+bool examples_nest(const struct examples *examples) {
+    vec_each (example, &examples->all) {
+        struct tree tree = example->tree;
+        for (const struct part *part = tree.parts; part < tree.parts + tree.parts->after; part++)
+            if (part->kind == PART_CALL && is_within_itself(tree, part)) return true;
+    }
+    return false;
+}
+
 bool examples_look_flat(const struct examples *examples) {
     bool has_brackets = false;
     vec_each (example, &examples->all) {
         struct tree tree = example->tree;
-        for (const struct part *part = tree.parts; part < tree.parts + tree.parts->after; part++) {
-            if (part->kind == PART_CALL && is_within_itself(tree, part)) return false;
+        for (const struct part *part = tree.parts; part < tree.parts + tree.count; part++)
             has_brackets |=
                 part->kind == PART_LITERAL && memchr("([{<", tree.text.data[part->start], 4);
-        }
     }
-    return has_brackets;
+    return has_brackets && !examples_nest(examples);
 }
 
 void examples_free(struct examples *examples) {

@@ -51,8 +51,9 @@ void examples_sift(struct examples *examples, const struct bytes *texts, size_t 
 /* The same, but it keeps all that are accepted. */
 void examples_add(struct examples *examples, const struct bytes *texts, size_t count);
 
-/* They have brackets, and yet no function is called within itself: the parser keeps its own stack.
- */
+/* Is some function called within itself? */
+bool examples_nest(const struct examples *examples);
+/* They have brackets, and yet do not nest: the parser keeps its own stack. */
 bool examples_look_flat(const struct examples *examples);
 
 static inline bool examples_have(const struct examples *examples, uint64_t step) {

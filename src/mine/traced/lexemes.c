@@ -38,7 +38,8 @@ static void cut(struct lexemes *lexemes, const struct run *run, const struct lex
         /* A lexer may skip space before it comes to the test that all tokens have in common. */
         bool is_first = call != latest_call && is_onward && lexicon->lexing != LEXING_FIRST;
         latest_call = call;
-        if (!is_first && place_in_scanner(run, look) != lexicon->dispatch) continue;
+        if (!is_first && table_get(&lexicon->dispatch, place_in_scanner(run, look)) == NONE)
+            continue;
         if (is_onward) {
             if (lexemes->all.count) vec_last(&lexemes->all).end = offset;
             vec_push(&lexemes->all, (struct lexeme){offset, (uint32_t)run->input.size, NONE, call});

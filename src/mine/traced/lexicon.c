@@ -7,14 +7,14 @@
 
 enum {
     MOST_WORDS = 600,
-    LONGEST_WORD = 16,
     MOST_SAMPLES = 16,
     LONGEST_SAMPLE = 200,
     FEWEST_CALLERS = 3, /* of a lexer that runs during parsing */
     FEWEST_NONSENSE =
-        2,            /* texts that one that runs first gets through; a calculator has few marks */
-    LEXER_SHARE = 97, /* percent of all progress that a lexer makes */
-    PRESCAN_TEST_SITES = 3 /* a pass with more than these is a lexer's */
+        2, /* texts that one that runs first gets through; a calculator has few marks */
+    FREE_TEXT_KEYWORDS = 1, /* such as REM, after which a lexer reads on */
+    LEXER_SHARE = 97,       /* percent of all progress that a lexer makes */
+    PRESCAN_TEST_SITES = 3  /* a pass with more than these is a lexer's */
 };
 
 /* Trial inputs are traced once, and studied several times. */
@@ -34,6 +34,8 @@ struct study {
 static const char *const NONSENSE[] = {") ) ) ) ) ) ", "] ] ] ] ] ] ", "} } } } } } ",
                                        ", , , , , , ", "= = = = = = ", "* * * * * * "};
 static const char *const LONG_TOKENS[] = {"qqqq ", "7777 ", "   qqqq ", "   7777 ", "   ( ( "};
+static const char *const PHRASES[] = {"qqqq = 7777 ; ",  "qqqq = qqqq ; ", "qqqq := 7777 ; ",
+                                      "qqqq := qqqq ; ", "qqqq + 7777 ; ", "qqqq + qqqq ; "};
 enum { FIRST_LONG_TOKEN = COUNT_OF(NONSENSE), FIRST_INDENTED = FIRST_LONG_TOKEN + 2 };
 enum { FIRST_BYTE_TRIAL = FIRST_LONG_TOKEN + COUNT_OF(LONG_TOKENS) };
 
@@ -43,7 +45,7 @@ static void find_words(struct lexicon *lexicon, struct subject *subject) {
     vec_each (word, &all.strings) {
         bool is_word = word->size && is_letter(word->data[0]) && all_bytes(*word, is_word_byte);
         bool is_operator = word->size > 1 && word->size <= 4 && all_bytes(*word, is_mark);
-        if ((is_word || is_operator) && word->size <= LONGEST_WORD &&
+        if ((is_word || is_operator) && word->size <= LONGEST_KEYWORD &&
             lexicon->words.strings.count < MOST_WORDS)
             intern(&lexicon->words, *word);
     }
@@ -65,6 +67,7 @@ static void run_trials(struct study *study, struct subject *subject, const struc
     for (uint8_t byte = '!'; byte <= (uint8_t)'~'; byte++)
         if (is_mark(byte) || byte == 'q' || byte == '7')
             batch_add(batch, bytes_at(&byte, 1), bytes_of("   qqqq = 7777 + ( 7 ) ; "), NO_BYTES);
+    for (size_t i = 0; i < COUNT_OF(PHRASES); i++) vec_push(&batch->texts, bytes_of(PHRASES[i]));
     vec_each (word, &study->lexicon->words.strings) {
         batch_add(batch, *word, bytes_of("   qqqq = 7777 ( "), NO_BYTES);
     }
@@ -137,6 +140,9 @@ struct candidate {
     size_t last_step;
     size_t last_call, call_steps; /* `last_call` is unique across the trials */
     bool reads_words;
+    bool is_called_again; /* in one trial */
+    size_t phrases;       /* calls that read the second word of a trial, and more before it */
+    uint32_t call_start;
 };
 
 struct candidates {
@@ -145,6 +151,13 @@ struct candidates {
     size_t steps, calls;
     u32_vec chain;
 };
+
+/* Whether the text has just gone two bytes into a word that is not its first. */
+static bool is_phrase(struct bytes text) {
+    if (text.size < 4 || !is_word_byte(text.data[text.size - 2]) || text.data[text.size - 3] != ' ')
+        return false;
+    return !all_bytes(bytes_at(text.data, text.size - 3), is_blank);
+}
 
 static void count_step(struct candidates *found, const struct run *run, const struct look *look) {
     found->steps++;
@@ -163,11 +176,18 @@ static void count_step(struct candidates *found, const struct run *run, const st
         one->steps++;
         one->depths += call->depth;
         one->callers += table_add(&found->callers, path);
-        if (one->last_call != found->calls + index) one->call_steps = 0;
+        if (one->last_call != found->calls + index) {
+            one->is_called_again |= one->last_call > found->calls;
+            one->call_steps = 0;
+            one->call_start = look->event->offset;
+        }
         one->last_call = found->calls + index;
         one->call_steps += look->event->offset < run->input.size &&
                            is_word_byte(run->input.data[look->event->offset]);
         one->reads_words |= one->call_steps >= 2;
+        struct bytes read = bytes_slice(run->input, min_size(one->call_start, look->event->offset),
+                                        min_size(look->event->offset + 1, run->input.size));
+        one->phrases += is_letter(run->input.data[0]) && is_phrase(read);
     }
 }
 
@@ -197,9 +217,14 @@ static void find_lexer(struct study *study) {
             (!best || one->depths / one->steps > best->depths / best->steps))
             best = one;
     }
-    if (best && (best->callers >= FEWEST_CALLERS || nonsense_lexed >= FEWEST_NONSENSE)) {
-        study->lexicon->scanner = best->function;
-        study->lexicon->lexing = best->callers >= FEWEST_CALLERS ? LEXING_ON_DEMAND : LEXING_FIRST;
+    study->lexicon->reads_in_one_place = best && best->callers < FEWEST_CALLERS;
+    study->lexicon->reads_all_first =
+        study->lexicon->reads_in_one_place && nonsense_lexed >= FEWEST_NONSENSE;
+    bool takes_tokens = best && best->is_called_again && best->phrases <= FREE_TEXT_KEYWORDS;
+    if (best &&
+        (best->callers >= FEWEST_CALLERS || study->lexicon->reads_all_first || takes_tokens)) {
+        study->lexicon->scanner = study->lexicon->reader = best->function;
+        study->lexicon->lexing = study->lexicon->reads_all_first ? LEXING_FIRST : LEXING_ON_DEMAND;
     }
     vec_free(&found.all);
     vec_free(&found.chain);
@@ -219,17 +244,16 @@ static unsigned offsets_tested(struct study *study, size_t trial, uint32_t place
     return offsets;
 }
 
-/* 0 if it is not made on just the first byte of each token; 2 if it is made on spaces too. */
-static int dispatch_merit(struct study *study, uint32_t place) {
+/* Is the test made on just the first byte of each token? */
+static bool is_dispatch(struct study *study, uint32_t place, bool strict) {
     bool passes_some = false; /* In some languages each letter is a token. */
     for (size_t trial = 0; trial < FIRST_INDENTED; trial++) {
         unsigned offsets = offsets_tested(study, trial, place);
-        if (trial < FIRST_LONG_TOKEN ? !(offsets & 1) : offsets != 1 && offsets != 15) return 0;
+        if (trial < FIRST_LONG_TOKEN ? !(offsets & 1) : offsets != 1 && (strict || offsets != 15))
+            return false;
         passes_some |= trial >= FIRST_LONG_TOKEN && offsets == 1;
     }
-    if (!passes_some) return 0;
-    unsigned indented = offsets_tested(study, FIRST_INDENTED, place);
-    return (indented & 9) == 9 ? 2 : indented & 9 ? 1 : 0;
+    return passes_some && offsets_tested(study, FIRST_INDENTED, place) & 9;
 }
 
 static bool find_dispatch(struct study *study) {
@@ -240,13 +264,14 @@ static bool find_dispatch(struct study *study) {
             call_of(run, look)->scanner != NONE)
             vec_push(&places, place_in_scanner(run, look));
     }
-    int best = 0;
-    vec_each (place, &places) {
-        int merit = dispatch_merit(study, *place);
-        if (merit > best) best = merit, study->lexicon->dispatch = *place;
+    /* A test that only names or only numbers pass by may be made inside the others. */
+    for (int strict = 1; strict >= 0 && !study->lexicon->dispatch.count; strict--) {
+        vec_each (place, &places) {
+            if (is_dispatch(study, *place, strict)) table_add(&study->lexicon->dispatch, *place);
+        }
     }
     vec_free(&places);
-    return best;
+    return study->lexicon->dispatch.count;
 }
 
 static size_t distance(const struct run *run, uint32_t a, uint32_t b) {
@@ -354,7 +379,7 @@ static void find_skipper(struct study *study) {
 
 void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
                   size_t sample_count, bool allow_lexer) {
-    *lexicon = (struct lexicon){.scanner = NONE};
+    *lexicon = (struct lexicon){.scanner = NONE, .reader = NONE};
     struct study study = {.lexicon = lexicon};
     find_words(lexicon, subject);
     run_trials(&study, subject, samples, sample_count);
@@ -374,7 +399,16 @@ void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct
     run_free(&study.run);
 }
 
+bool lexicon_has_literal(const struct lexicon *lexicon, struct bytes text) {
+    uint8_t small[LONGEST_KEYWORD];
+    return interner_find(&lexicon->literals, text) != NONE ||
+           (lexicon->any_case.strings.count && text.size <= sizeof small &&
+            interner_find(&lexicon->any_case, in_small_letters(text, small)) != NONE);
+}
+
 void lexicon_free(struct lexicon *lexicon) {
+    interner_free(&lexicon->any_case);
+    table_free(&lexicon->dispatch);
     table_free(&lexicon->ignored);
     table_free(&lexicon->kind_tests);
     interner_free(&lexicon->words);

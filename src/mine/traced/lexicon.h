@@ -1,8 +1,11 @@
 /* How a parser takes in its input: byte by byte, or through a lexer, and then with what tokens. */
 #pragma once
 
+#include "grammar/grammar.h"
 #include "mine/subject.h"
 #include "mine/traced/run.h"
+
+enum { LONGEST_KEYWORD = 16 };
 
 enum lexing {
     LEXING_NONE,
@@ -13,19 +16,24 @@ enum lexing {
 
 struct lexicon {
     enum lexing lexing;
-    uint32_t scanner;         /* the lexer; without one, the function that skips space, or NONE */
-    uint32_t dispatch;        /* the lexer's test that is made on the first byte of every lexeme */
-    bool sees_tokens;         /* the parser's tests of tokens show in traces */
-    bool has_keywords;        /* the lexer knows some, and does not leave them all to the parser */
-    struct table ignored;     /* sites that look at the input, or at tokens, but do not parse */
+    uint32_t scanner;        /* the lexer; without one, the function that skips space, or NONE */
+    uint32_t reader;         /* the lexer, even if its lexemes do not show; or NONE */
+    bool reads_in_one_place; /* that has one caller: a tokenizer, or a table's interpreter */
+    bool reads_all_first;    /* and it is done before any parsing */
+    struct table dispatch; /* the lexer's tests that are made on the first bytes of lexemes alone */
+    bool sees_tokens;      /* the parser's tests of tokens show in traces */
+    bool has_keywords;     /* the lexer knows some, and does not leave them all to the parser */
+    struct table ignored;  /* sites that look at the input, or at tokens, but do not parse */
     struct table kind_tests;  /* sites that have tested the newest token */
     struct bytes separator;   /* what may stand between any two tokens */
     struct bytes sentinel;    /* a token that stands for the end, if tests of that do not show */
     struct interner words;    /* the program's strings that could be keywords or operators */
     struct interner literals; /* keywords, and operators of several bytes */
-    struct interner skipped;  /* how the lexemes begin that the parser never sees */
-    struct interner alphabet; /* a token of each kind */
-    struct interner extras;   /* lexemes of other shapes: comments, other quotes, other space */
+    struct interner any_case; /* in small letters: keywords whose case does not matter */
+    struct byte_class name_marks; /* that may begin a name */
+    struct interner skipped;      /* how the lexemes begin that the parser never sees */
+    struct interner alphabet;     /* a token of each kind */
+    struct interner extras;       /* lexemes of other shapes: comments, other quotes, other space */
 };
 
 static inline enum trace_mode lexicon_trace_mode(const struct lexicon *lexicon) {
@@ -36,6 +44,8 @@ static inline enum trace_mode lexicon_trace_mode(const struct lexicon *lexicon) 
 void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
                   size_t sample_count, bool allow_lexer);
 void lexicon_free(struct lexicon *lexicon);
+
+bool lexicon_has_literal(const struct lexicon *lexicon, struct bytes text);
 
 /* For lexicon_find, once it has a lexer: fills `literals`, `skipped`, `alphabet` and `extras`. */
 void lexicon_find_tokens(struct lexicon *lexicon, struct subject *subject);

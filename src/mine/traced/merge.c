@@ -22,7 +22,7 @@ static uint32_t add_rule(struct merging *merging, uint32_t machine, const bool *
     if (table_get(&merging->by_content, key) == NONE) {
         table_put(&merging->by_content, key, (uint32_t)merged->rules.count);
         struct merged_rule rule = {machine, !holds, arena_new(&merged->arena, count, sizeof(bool)),
-                                   arena_new(&merged->arena, count, sizeof(uint32_t))};
+                                   .callees = arena_new(&merged->arena, count, sizeof(uint32_t))};
         for (size_t i = 0; i < count; i++) rule.holds[i] = !holds || holds[i];
         vec_push(&merged->rules, rule);
         vec_push(&merging->places, places);
@@ -54,6 +54,9 @@ static uint32_t rule_in(struct merging *merging, uint32_t machine, struct places
         is_general |= merging->rule_counts[machine] >= MOST_RULES_FOR_A_FUNCTION;
     uint32_t rule = is_general ? general_rule(merging, machine)
                                : add_rule(merging, machine, result.holds, key, places);
+    for (size_t i = 0; i < places.count; i++)
+        if (function_is_token(outline->machines.items[machine].function))
+            vec_push(&merging->merged->rules.items[rule].places, places.phrases[i]);
     vec_free(&facts);
     free(result.holds);
     return rule;
@@ -112,6 +115,7 @@ void outline_merge(const struct outline *outline, struct merged *merged) {
 }
 
 void merged_free(struct merged *merged) {
+    vec_each (rule, &merged->rules) vec_free(&rule->places);
     vec_free(&merged->rules);
     arena_free(&merged->arena);
 }

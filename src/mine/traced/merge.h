@@ -11,6 +11,7 @@ struct merged_rule {
     uint32_t machine;
     bool is_general;
     bool *holds;       /* for each fact */
+    u32_vec places;    /* for a token: phrases where it stands */
     uint32_t *callees; /* for each edge from a call that holds: the call's rule */
 };
 
@@ -24,6 +25,8 @@ struct merged {
 void outline_merge(const struct outline *outline, struct merged *merged);
 void merged_free(struct merged *merged);
 
+enum token_width { TOKENS_AS_SEEN, TOKENS_PRINTABLE, TOKENS_WIDEST };
+
 /* The grammar, with the parser's names; not yet tidy. NULL on failure. */
 harrier_grammar *merged_grammar(const struct outline *outline, const struct merged *merged,
-                                harrier_error *err);
+                                enum token_width width, harrier_error *err);

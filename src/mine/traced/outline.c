@@ -170,10 +170,6 @@ static uint32_t group_for(struct folding *folding, uint64_t key) {
     return leader_of(folding, table_get(&folding->groups, key));
 }
 
-static struct bytes item_text(const struct outline *outline, const struct item *item) {
-    return bytes_slice(item_example(outline, item), item->start, item->end);
-}
-
 /* Texts at one position are one node if the same position can follow them: so + and - are, but not
  * the keywords of a switch. */
 static void group_items(struct folding *folding) {

@@ -6,6 +6,8 @@
  * callers. */
 #pragma once
 
+#include <ctype.h>
+
 #include "grammar/grammar.h"
 #include "mine/traced/examples.h"
 
@@ -83,11 +85,23 @@ static inline const struct part *phrase_part(const struct outline *outline,
 static inline struct bytes item_example(const struct outline *outline, const struct item *item) {
     return phrase_tree(outline, &outline->phrases.items[item->phrase]).text;
 }
+static inline struct bytes item_text(const struct outline *outline, const struct item *item) {
+    return bytes_slice(item_example(outline, item), item->start, item->end);
+}
+static inline struct bytes phrase_text(const struct outline *outline, const struct phrase *phrase) {
+    return part_text(phrase_tree(outline, phrase), phrase_part(outline, phrase));
+}
 static inline bool fact_is_edge(const struct fact *fact) { return !fact->label.size; }
+
+static inline bool fact_is_keyword(const struct fact *fact) {
+    return fact->label.size > 1 && fact->label.size <= LONGEST_KEYWORD &&
+           isalpha(fact->label.data[0]) && all_bytes(fact->label, is_word_byte);
+}
 
 /* Tries what the automata suggest and no example shows: more turns of a loop, a gap or none, one
  * call's beginning with another's end. What is accepted becomes an example; the outline is rebuilt.
  */
 void outline_complete(struct outline *outline);
-/* Finds which other bytes do as well at each node. */
+/* Finds which other bytes do as well at each node outside a lexer's tokens, and which keywords do
+ * in any case. */
 void outline_widen(struct outline *outline, bool printable);

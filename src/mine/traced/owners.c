@@ -131,7 +131,7 @@ void owners_free(struct owners *owners) {
 uint32_t number_state_after(uint32_t state, uint8_t byte) {
     enum { SIGN = 1, ZERO, WHOLE, POINT, BARE_POINT, FRACTION, E, E_SIGN, EXPONENT, X, HEX, OTHER };
     uint8_t small = byte | 0x20;
-    if (state >= OTHER) return state + 1;
+    if (state >= OTHER) return state + (state < OTHER + sizeof "infinity");
     if (state == X || state == HEX)
         return is_digit(byte) || (small >= 'a' && small <= 'f') ? HEX : OTHER;
     if (byte == '+' || byte == '-') return state == E ? E_SIGN : SIGN;

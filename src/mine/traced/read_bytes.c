@@ -44,13 +44,26 @@ static uint32_t leaf_end(const struct owner *owners, uint32_t start, size_t leng
     return end;
 }
 
+/* A line's end that was cut off before the line was parsed, and is not passed over in a string. */
+static bool is_between_lines(const struct reading *reading, uint32_t offset, size_t length) {
+    const struct owner *owners = reading->owners.of.items;
+    const uint8_t *text = reading->run.input.data;
+    bool is_pair = text[offset] == '\r' && offset + 1 < length && text[offset + 1] == '\n';
+    if (text[offset] != '\n' && !is_pair) return false;
+    while (offset < length && !owners[offset].look) offset++;
+    return offset == length || !reading->leaves.count ||
+           owners[offset].look->call != vec_last(&reading->leaves).call;
+}
+
 /* Adds what begins at `start`, and returns its end. */
 static uint32_t add_next(struct reading *reading, const struct lexicon *lexicon, uint32_t start,
                          size_t length) {
     const struct owner *owners = reading->owners.of.items;
     const struct look *look = owners[start].look;
     uint32_t end = start + 1;
-    if (!look) { /* It goes with the byte before it. */
+    if (!look && is_between_lines(reading, start, length)) {
+        vec_push(&reading->leaves, (struct leaf){start, end, 0, 0, PART_LITERAL});
+    } else if (!look) { /* It goes with the byte before it. */
         struct leaf leaf = {start, end, 0, 0, PART_BYTE};
         if (reading->leaves.count) leaf.call = vec_last(&reading->leaves).call;
         vec_push(&reading->leaves, leaf);

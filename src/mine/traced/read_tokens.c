@@ -47,12 +47,13 @@ static void claim_by_testing(const struct reading *reading, struct lexicon *lexi
         struct token_test test = lexemes->tests.items[i];
         struct claim *claim = &claims[test.token];
         const struct trace_event *event = test.look->event;
-        if (event_is_keyword_test(event) && event_matched(event) && event->flags & EVENT_CONSTANT)
-            claim->is_keyword = true;
         const struct lexeme *lexeme =
             test.token < lexemes->tokens.count ? token_at(lexemes, test.token) : NULL;
         bool is_plain = lexeme && lexeme->end == lexeme->start + 1 &&
                         is_mark(reading->run.input.data[lexeme->start]);
+        if (event_matched(event) && event->flags & EVENT_CONSTANT &&
+            (event_is_keyword_test(event) || (is_plain && event->offset == lexeme->start)))
+            claim->is_keyword = true;
         bool next_is_taken = claim[1].call != NONE && claim[1].time < test.look->time;
         if (next_is_taken || !outbids(lexicon, claim, test.look, is_plain) ||
             is_settled[test.token])
@@ -79,18 +80,30 @@ static void add_token(struct reading *reading, const struct lexicon *lexicon,
                       const struct lexeme *lexeme, struct claim claim) {
     struct bytes text = bytes_slice(reading->run.input, lexeme->start, lexeme->end);
     uint8_t first = text.data[0];
-    if (claim.is_keyword || (text.size == 1 && !is_word_byte(first) && first < 0x80) ||
-        interner_find(&lexicon->literals, text) != NONE) {
+    bool is_name = is_letter(first) || first >= 0x80 || class_has(&lexicon->name_marks, first);
+    if (claim.is_keyword || (text.size == 1 && !is_name && !is_digit(first)) ||
+        lexicon_has_literal(lexicon, text)) {
         vec_push(&reading->leaves,
                  (struct leaf){lexeme->start, lexeme->end, claim.call, claim.site, PART_LITERAL});
         return;
     }
-    uint32_t kind = is_letter(first) || first >= 0x80 ? 'a' : is_digit(first) ? '0' : first;
+    uint32_t kind = is_name ? 'a' : is_digit(first) ? '0' : first;
     uint32_t call = reading_add_call(reading, claim.call, claim.site, FUNCTION_TOKEN + kind);
     if (kind == 'a' && all_bytes(text, is_name_byte))
         add_name(reading, call, lexeme);
     else
         reading_add_scanned(reading, call, lexeme->start, lexeme->end);
+}
+
+/* For a token that was taken untested, or whose tests did not show. */
+static struct claim guess_claim(const struct reading *reading, const struct lexicon *lexicon,
+                                const struct lexeme *lexeme, const struct claim *claim) {
+    const struct call *lexing = &reading->run.calls.items[lexeme->call];
+    if (lexicon->lexing == LEXING_ON_DEMAND)
+        return (struct claim){.call = lexing->parent, .site = lexing->site};
+    uint32_t before = lexeme->token ? claim[-1].call : 0;
+    if (claim[1].call == NONE) return (struct claim){.call = before};
+    return (struct claim){.call = run_common_call(&reading->run, before, claim[1].call)};
 }
 
 static void add_leaves(struct reading *reading, const struct lexicon *lexicon,
@@ -101,8 +114,7 @@ static void add_leaves(struct reading *reading, const struct lexicon *lexicon,
             continue;
         }
         struct claim *claim = &claims[lexeme->token];
-        if (claim->call == NONE)
-            *claim = (struct claim){.call = lexeme->token ? claim[-1].call : 0};
+        if (claim->call == NONE) *claim = guess_claim(reading, lexicon, lexeme, claim);
         add_token(reading, lexicon, lexeme, *claim);
     }
 }

@@ -16,6 +16,8 @@ static inline bool function_is_lexical(uint32_t function) {
     return function >= FUNCTION_TOKEN && function != FUNCTION_ROOT;
 }
 
+static inline bool function_is_token(uint32_t function) { return function - FUNCTION_TOKEN < 256; }
+
 static inline bool function_is_gap(uint32_t function) {
     return function == FUNCTION_GAP || function == FUNCTION_COMMENT;
 }

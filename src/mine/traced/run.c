@@ -1,5 +1,7 @@
 #include "mine/traced/run.h"
 
+#include <ctype.h>
+
 #include "base/hash.h"
 
 uint32_t mix_sites(uint32_t a, uint32_t b) { return (uint32_t)hash_mix(a, b); }
@@ -95,10 +97,36 @@ void event_add_wanted(const struct trace_event *event, struct interner *texts) {
             add_operand(event_operands(event)[i], texts);
 }
 
+void run_guess_words(const struct run *run, struct bytes word, struct table *asked,
+                     struct interner *guesses) {
+    struct buf guess = {0};
+    vec_each (look, &run->looks) {
+        uint32_t offset = look->event->offset;
+        if (offset >= word.size || event_matched(look->event)) continue;
+        struct interner wanted = {0};
+        event_add_wanted(look->event, &wanted);
+        vec_each (text, &wanted.strings) {
+            uint64_t key = hash_mix(hash_mix(hash_bytes(*text), look->event->site), word.size);
+            if (!all_bytes(*text, is_letter) || !table_add(asked, key)) continue;
+            buf_set(&guess, word);
+            bool is_rest = look->event->kind == EVENT_TEXT;
+            buf_replace(&guess, offset, is_rest ? word.size : offset + 1, *text);
+            intern(guesses, buf_bytes(&guess));
+        }
+        interner_free(&wanted);
+    }
+    buf_free(&guess);
+}
+
 bool all_bytes(struct bytes text, bool (*test)(uint8_t)) {
     for (size_t i = 0; i < text.size; i++)
         if (!test(text.data[i])) return false;
     return true;
+}
+
+struct bytes in_small_letters(struct bytes text, uint8_t *storage) {
+    for (size_t i = 0; i < text.size; i++) storage[i] = (uint8_t)tolower(text.data[i]);
+    return bytes_at(storage, text.size);
 }
 
 void batch_add(struct batch *batch, struct bytes first, struct bytes second, struct bytes third) {

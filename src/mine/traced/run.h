@@ -58,6 +58,11 @@ static inline bool event_is_keyword_test(const struct trace_event *event) {
 /* Adds each text that, put at the event's offset, would equal what was compared with. */
 void event_add_wanted(const struct trace_event *event, struct interner *texts);
 
+/* Guesses at the words that the comparisons with `word`, which begins the input, are looking for.
+ * `asked` holds the comparisons that have been followed. */
+void run_guess_words(const struct run *run, struct bytes word, struct table *asked,
+                     struct interner *guesses);
+
 uint32_t mix_sites(uint32_t a, uint32_t b);
 /* Counts one more, and returns how many there were before. */
 uint32_t count_up(struct table *counts, uint64_t key);
@@ -72,6 +77,8 @@ static inline bool is_mark(uint8_t byte) {
     return byte > ' ' && byte < 0x7f && !is_word_byte(byte);
 }
 bool all_bytes(struct bytes text, bool (*test)(uint8_t));
+/* `storage` has room for the text. */
+struct bytes in_small_letters(struct bytes text, uint8_t *storage);
 
 /* Texts to be run together. A zeroed one is empty. */
 struct batch {

@@ -417,7 +417,7 @@ static size_t grow_others(struct search *search) {
     return grown;
 }
 
-static void search_free(struct search *search) {
+void example_search_free(struct search *search) {
     for (size_t i = 0; i < NOVELTIES; i++) vec_free(&search->queues[i].texts);
     struct table *tables[] = {&search->traits,      &search->proven_traits, &search->probed,
                               &search->queued,      &search->asked,         &search->tries,
@@ -431,23 +431,29 @@ static void search_free(struct search *search) {
     vec_free(&search->scratch);
     vec_free(&search->steps);
     arena_free(&search->arena);
+    free(search);
 }
 
-void search_examples(struct examples *examples, struct search_options options) {
-    struct search search = {examples, options, .rng = rng_from(options.seed, 0)};
+struct search *example_search_new(struct examples *examples, struct search_options options) {
+    struct search *search = mem_new(1, sizeof *search);
+    *search = (struct search){examples, options, .rng = rng_from(options.seed, 0)};
     struct bytes empty = bytes_of("");
     examples_try(examples, &empty, 1);
-    vec_push(&search.queues[NEW_TRAIT].texts, (struct waiting){.text = empty});
-    revisit(&search);
-    for (size_t fruitless = 0, grown = 1; grown && !is_over(&search);) {
-        grow_all_new(&search);
-        size_t traits = search.queues[NEW_TRAIT].texts.count, found = examples->all.count;
+    vec_push(&search->queues[NEW_TRAIT].texts, (struct waiting){.text = empty});
+    return search;
+}
+
+void example_search_run(struct search *search) {
+    struct examples *examples = search->examples;
+    revisit(search);
+    for (size_t fruitless = 0, grown = 1; grown && !is_over(search);) {
+        grow_all_new(search);
+        size_t traits = search->queues[NEW_TRAIT].texts.count, found = examples->all.count;
         if (fruitless >= (found > 1 ? PATIENCE : PATIENCE_FOR_FIRST)) break;
-        grown = grow_others(&search);
-        if (has_waiting(&search.queues[NEW_DOUBTED]) && found <= EARLY_EXAMPLES) continue;
-        bool is_fruitful = search.queues[NEW_TRAIT].texts.count > traits ||
+        grown = grow_others(search);
+        if (has_waiting(&search->queues[NEW_DOUBTED]) && found <= EARLY_EXAMPLES) continue;
+        bool is_fruitful = search->queues[NEW_TRAIT].texts.count > traits ||
                            examples->all.count > found + found / 100;
         fruitless = is_fruitful ? 0 : fruitless + grown;
     }
-    search_free(&search);
 }

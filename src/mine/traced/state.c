@@ -8,8 +8,7 @@ enum { PLACE_DEPTH = 4, TEST_DEPTH = 2, SURROUNDINGS_DEPTH = 12, BLOCKS_AS_TESTS
 /* The leaf at that index, or the token that holds it. */
 static const struct part *unit_at(struct tree tree, size_t index) {
     const struct part *part = &tree.parts[index];
-    bool is_in_token =
-        part->parent != NONE && tree.parts[part->parent].function - FUNCTION_TOKEN < 256;
+    bool is_in_token = part->parent != NONE && function_is_token(tree.parts[part->parent].function);
     return is_in_token ? &tree.parts[part->parent] : part;
 }
 

@@ -68,11 +68,6 @@ static void add_trial(struct swapping *swapping, struct bytes text, const u32_ve
     vec_push(&swapping->trials, trial);
 }
 
-static struct bytes phrase_text(const struct outline *outline, uint32_t index) {
-    const struct phrase *phrase = &outline->phrases.items[index];
-    return part_text(phrase_tree(outline, phrase), phrase_part(outline, phrase));
-}
-
 static void add_witnesses(struct swapping *swapping) {
     const struct outline *outline = swapping->outline;
     u32_vec facts = {0};
@@ -80,7 +75,7 @@ static void add_witnesses(struct swapping *swapping) {
         uint32_t phrase = swapping->machine->facts.items[i].phrase;
         if (swapping->holds[i]) continue;
         phrase_facts(outline, &outline->phrases.items[phrase], &facts);
-        add_trial(swapping, phrase_text(outline, phrase), &facts, false);
+        add_trial(swapping, phrase_text(outline, &outline->phrases.items[phrase]), &facts, false);
     }
     vec_free(&facts);
 }
@@ -112,7 +107,8 @@ static void add_inner_texts(struct swapping *swapping, uint32_t node) {
     for (size_t next = 0; next < machines.count; next++) {
         vec_each (fact, &outline->machines.items[machines.items[next]].facts) {
             if (fact_is_edge(fact) && !fact->to && swapping->trials.count < most)
-                add_trial(swapping, phrase_text(outline, fact->phrase), &facts, true);
+                add_trial(swapping, phrase_text(outline, &outline->phrases.items[fact->phrase]),
+                          &facts, true);
         }
         add_only_callees(outline, machines.items[next], 0, &machines, &seen);
     }
@@ -242,8 +238,7 @@ static void add_way_through(struct swapping *swapping, uint32_t wanted, const ui
         const struct item *item = &swapping->outline->items.items[edge->item];
         uint32_t label = label_for(swapping, edge, wanted);
         if (label != NONE) vec_push(&way, label);
-        buf_add(&text,
-                label != NONE ? facts[label].label : phrase_text(swapping->outline, item->callee));
+        buf_add(&text, label != NONE ? facts[label].label : item_text(swapping->outline, item));
         if (edge->spaced && edge->to) buf_add_byte(&text, ' ');
     }
     add_trial(swapping, buf_bytes(&text), &way, false);

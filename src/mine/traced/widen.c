@@ -101,12 +101,76 @@ static void widen_node(struct outline *outline, struct outline_node *node, bool 
     batch_free(&widening.batch);
 }
 
+/* Keywords */
+
+struct casing {
+    struct examples *examples;
+    struct batch batch;
+    uint64_t routes[2];
+};
+
+/* The set of the parser's blocks that an accepted text runs; 0 for another. */
+static void on_cased(void *context, size_t index, enum answer answer, struct bytes trace) {
+    struct casing *casing = context;
+    struct run *run = &casing->examples->reading.run;
+    struct table once = {0};
+    run_scan(run, casing->batch.texts.items[index], trace, casing->examples->lexicon.scanner);
+    vec_each (visit, &run->visits) {
+        const struct call *call = &run->calls.items[visit->call];
+        if (answer == ANSWER_YES && call->scanner == NONE && table_add(&once, call->site))
+            casing->routes[index] += hash_mix(1, call->site);
+    }
+    table_free(&once);
+}
+
+static bool ignores_case(const struct outline *outline, const struct item *item) {
+    struct bytes text = item_example(outline, item);
+    struct casing casing = {.examples = outline->examples};
+    struct buf mixed = {0};
+    buf_set(&mixed, text);
+    mixed.data[item->start] ^= 'a' ^ 'A';
+    vec_push(&casing.batch.texts, text);
+    vec_push(&casing.batch.texts, buf_bytes(&mixed));
+    if (subject_accepts(outline->examples->subject, buf_bytes(&mixed)))
+        subject_trace(outline->examples->subject, casing.batch.texts.items, 2, TRACE_FULL, on_cased,
+                      &casing);
+    buf_free(&mixed);
+    batch_free(&casing.batch);
+    return casing.routes[0] && casing.routes[0] == casing.routes[1];
+}
+
+/* A parser that ignores case does so for most of its keywords. A few others, such as `true`, make
+ * the same calls as the name that they turn into. */
+static void find_any_case(struct outline *outline) {
+    struct interner asked = {0}, found = {0};
+    uint8_t small[LONGEST_KEYWORD];
+    vec_each (machine, &outline->machines) {
+        vec_each (fact, &machine->facts) {
+            if (!fact_is_keyword(fact) || function_is_lexical(machine->function)) continue;
+            size_t known = asked.strings.count;
+            struct bytes word = in_small_letters(fact->label, small);
+            if (intern(&asked, word) == known &&
+                ignores_case(outline, &outline->items.items[fact->item]))
+                intern(&found, word);
+        }
+    }
+    vec_each (word, &found.strings) {
+        if (2 * found.strings.count > asked.strings.count)
+            intern(&outline->examples->lexicon.any_case, *word);
+    }
+    interner_free(&asked);
+    interner_free(&found);
+}
+
 void outline_widen(struct outline *outline, bool printable) {
+    find_any_case(outline);
     /* Should the budget end, it is the bytes that were let pass that stand for the most. */
     for (int open = 1; open >= 0; open--) {
         vec_each (machine, &outline->machines) {
             vec_each (node, &machine->nodes) {
-                if (node->is_bytes && node->is_open == open) widen_node(outline, node, printable);
+                if (node->is_bytes && node->is_open == open &&
+                    !function_is_token(machine->function))
+                    widen_node(outline, node, printable);
             }
         }
     }

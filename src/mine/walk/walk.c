@@ -1,0 +1,189 @@
+#include "mine/walk/walk.h"
+
+#include "base/hash.h"
+#include "mine/walk/state.h"
+
+enum {
+    MOST_TOKEN_RUNS = 40000,
+    MOST_RUNS = 120000,
+    TRIALS_OF_A_WORD = 3, /* places where it must be taken as a name is, to be dropped */
+    GROWTHS_OF_A_LAPSE = 2
+};
+
+static const double TOKENS_SHARE = 0.4;
+static const uint32_t NAME_PIECE = 0;
+
+struct growth {
+    struct walk *walk;
+    u32_vec unfinished;
+    struct table grown, lapses;
+    struct table as_names; /* by piece: how often it has been taken as a name; 0 if it never will */
+};
+
+static bool is_mere_name(const struct growth *growth, uint32_t piece) {
+    uint32_t count = table_get(&growth->as_names, piece);
+    return count != NONE && count >= TRIALS_OF_A_WORD &&
+           table_get(&growth->walk->wanted, piece) == NONE;
+}
+
+static uint64_t fate_of(const struct walk *walk, uint32_t node) {
+    const struct lapse *lapse = walk_lapse(walk, node);
+    return !walk->nodes.items[node].is_alive ? 0 : lapse ? lapse->keys[1] : 1;
+}
+
+static void compare_with_name(struct growth *growth, uint32_t parent, uint32_t piece) {
+    struct walk *walk = growth->walk;
+    uint64_t as_name = fate_of(walk, walk_child(walk, parent, NAME_PIECE));
+    if (piece < walk->tokens.sure || !table_get(&growth->as_names, piece)) return;
+    if (fate_of(walk, walk_child(walk, parent, piece)) != as_name)
+        table_put(&growth->as_names, piece, 0);
+    else if (as_name)
+        count_up(&growth->as_names, piece);
+}
+
+static void grow(struct growth *growth, uint32_t parent) {
+    struct walk *walk = growth->walk;
+    if (!table_add(&growth->grown, parent)) return;
+    u32_vec children = {0};
+    struct table steps = {0}, tried = {0};
+    /* The first children show which other words the parser wants here. */
+    for (size_t wanted = SIZE_MAX; wanted != walk->wanted.count;) {
+        wanted = walk->wanted.count;
+        for (uint32_t piece = 0; piece < walk->tokens.texts.strings.count; piece++)
+            if (!is_mere_name(growth, piece) && table_add(&tried, piece))
+                vec_push(&children, walk_child(walk, parent, piece));
+        walk_run(walk);
+    }
+    vec_each (child, &children) {
+        const struct node *node = &walk->nodes.items[*child];
+        compare_with_name(growth, parent, node->piece);
+        if (node->is_alive && !node->is_accepted && table_add(&steps, node->step))
+            vec_push(&growth->unfinished, *child);
+    }
+    vec_free(&children);
+    table_free(&steps);
+    table_free(&tried);
+}
+
+/* What is finished teaches moves by which others can be. Where none helps, growing may. */
+static bool finish_or_grow(struct growth *growth, size_t grown) {
+    struct walk *walk = growth->walk;
+    u32_vec stuck = {0};
+    for (size_t left = SIZE_MAX; growth->unfinished.count < left;) {
+        left = growth->unfinished.count;
+        stuck.count = 0;
+        walk_finish(walk, &growth->unfinished, &stuck);
+    }
+    struct table once = {0};
+    if (grown < walk->novel.count) stuck.count = 0; /* Those may yet teach the moves. */
+    vec_each (node, &stuck) {
+        const struct lapse *lapse = walk_lapse(walk, *node);
+        uint64_t key = lapse ? lapse->keys[0] : walk->nodes.items[*node].step;
+        if (table_get(&growth->grown, *node) == NONE && table_add(&once, key) &&
+            count_up(&growth->lapses, key) < GROWTHS_OF_A_LAPSE)
+            vec_push(&walk->novel, *node);
+    }
+    table_free(&once);
+    vec_free(&stuck);
+    return !subject_spent(walk->subject);
+}
+
+static void walk_from_nothing(struct walk *walk) {
+    struct growth growth = {.walk = walk};
+    vec_push(&walk->nodes, (struct node){.text = bytes_of("")});
+    vec_push(&walk->novel, 0);
+    walk_run(walk);
+    size_t next = 0;
+    do {
+        for (size_t end = walk->novel.count; next < end && !subject_spent(walk->subject); next++)
+            grow(&growth, walk->novel.items[next]);
+    } while (finish_or_grow(&growth, next) && next < walk->novel.count);
+    vec_free(&growth.unfinished);
+    table_free(&growth.grown);
+    table_free(&growth.lapses);
+    table_free(&growth.as_names);
+}
+
+/* The node's text and then `rest`, with each other token that made the same step somewhere. */
+static void add_alike(const struct walk *walk, uint32_t index, struct bytes rest,
+                      struct table *shown, struct batch *batch) {
+    const struct node *node = &walk->nodes.items[index];
+    struct buf token = {0};
+    vec_each (other, &walk->nodes) {
+        if (!other->is_alive || other->step != node->step || other->piece >= walk->tokens.sure ||
+            !table_add(shown, hash_mix(other->step, other->piece)))
+            continue;
+        buf_set(&token, walk->tokens.texts.strings.items[other->piece]);
+        buf_add(&token, walk->tokens.separator);
+        batch_add(batch, walk->nodes.items[node->parent].text, buf_bytes(&token), rest);
+    }
+    buf_free(&token);
+}
+
+/* Pieces that the parser takes alike, as it may its operators, were finished only once. */
+static void add_kept(const struct walk *walk, struct interner *accepted) {
+    const struct node *nodes = walk->nodes.items;
+    struct table shown = {0}, steps = {0};
+    struct batch batch = {0};
+    vec_each (kept, &walk->kept) {
+        intern(accepted, nodes[*kept].text);
+        for (uint32_t at = *kept; at; at = nodes[at].parent)
+            table_add(&shown, hash_mix(nodes[at].step, nodes[at].piece));
+    }
+    vec_each (kept, &walk->kept) {
+        struct bytes text = nodes[*kept].text;
+        for (uint32_t at = *kept; at && walk->tokens.separator.size; at = nodes[at].parent)
+            if (table_add(&steps, nodes[at].step))
+                add_alike(walk, at, bytes_slice(text, nodes[at].text.size, text.size), &shown,
+                          &batch);
+    }
+    subject_keep_accepted(walk->subject, batch.texts.items, batch.texts.count, accepted);
+    batch_free(&batch);
+    table_free(&shown);
+    table_free(&steps);
+}
+
+/* Comments are skipped, so no walk over tokens meets one. */
+static void add_commented(struct subject *subject, struct bytes text, struct interner *accepted) {
+    static const char *const COMMENTS[] = {"# q q\n",    "// q q\n", "-- q q\n",
+                                           "; q q\n",    "% q q\n",  "' q q\n",
+                                           "/* q q */ ", "{ q q } ", "(* q q *) "};
+    struct batch batch = {0};
+    for (size_t i = 0; i < COUNT_OF(COMMENTS); i++)
+        batch_add(&batch, bytes_of(COMMENTS[i]), text, NO_BYTES);
+    subject_keep_accepted(subject, batch.texts.items, batch.texts.count, accepted);
+    batch_free(&batch);
+}
+
+static void walk_free(struct walk *walk) {
+    footprint_free(&walk->footprint);
+    interner_free(&walk->tokens.texts);
+    vec_free(&walk->nodes);
+    vec_free(&walk->novel);
+    vec_free(&walk->complete);
+    vec_free(&walk->kept);
+    struct table *tables[] = {&walk->children, &walk->marks, &walk->sound, &walk->wanted};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) table_free(tables[i]);
+    arena_free(&walk->arena);
+}
+
+void walk_inputs(struct subject *subject, const struct lexicon *lexicon,
+                 struct interner *accepted) {
+    struct walk walk = {subject, .pace = lexicon->reader == NONE    ? PACE_OFFSETS
+                                         : lexicon->reads_all_first ? PACE_ROUTES
+                                                                    : PACE_READINGS};
+    struct budget whole = subject_narrow(subject, TOKENS_SHARE);
+    subject_limit_runs(subject, MOST_TOKEN_RUNS);
+    footprint_init(&walk.footprint, subject, lexicon);
+    walk_tokens_find(&walk.tokens, &walk.footprint, subject);
+    subject_set_budget(subject, whole);
+
+    subject_limit_runs(subject, MOST_RUNS);
+    if (walk.pace == PACE_ROUTES) walk_find_misfits(&walk);
+    walk_from_nothing(&walk);
+    subject_set_budget(subject, whole);
+    add_kept(&walk, accepted);
+    if (walk.kept.count && walk.tokens.separator.size)
+        add_commented(subject, walk.nodes.items[walk.kept.items[0]].text, accepted);
+    walk_free(&walk);
+}

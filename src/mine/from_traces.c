@@ -2,6 +2,7 @@
 #include "mine/crossing.h"
 #include "mine/mining.h"
 #include "mine/polish/tidy.h"
+#include "mine/traced/brackets.h"
 #include "mine/traced/merge.h"
 #include "mine/traced/names.h"
 #include "mine/traced/search.h"
@@ -31,7 +32,8 @@ static void describe_lexicon(const struct mining *mining) {
     buf_free(&name);
 }
 
-static void trace_known(struct mining *mining, const struct interner *known) {
+static void trace_known(struct mining *mining, const struct interner *known,
+                        void (*try)(struct examples *, const struct bytes *, size_t)) {
     struct examples *examples = &mining->examples;
     struct batch batch = {0};
     /* With a gap at the end, the parser's look at the end cannot be taken for one at a token. */
@@ -42,7 +44,7 @@ static void trace_known(struct mining *mining, const struct interner *known) {
         if (text->size <= LONGEST_TRACED)
             batch_add(&batch, *text, has_gap ? NO_BYTES : gap, NO_BYTES);
     }
-    examples_try(examples, batch.texts.items, batch.texts.count);
+    try(examples, batch.texts.items, batch.texts.count);
     batch_free(&batch);
 }
 
@@ -63,12 +65,26 @@ static void walk(struct mining *mining) {
     subject_set_budget(mining->subject, mining->whole);
 }
 
+static void keep_examples(struct mining *mining) {
+    vec_each (example, &mining->examples.all) intern(&mining->mined->inputs, example->tree.text);
+    vec_each (text, &mining->walked.strings) intern(&mining->mined->inputs, *text);
+}
+
+/* True if the examples had to be made anew. */
+static bool nest_brackets(struct mining *mining) {
+    if (!brackets_find_stackers(&mining->examples)) return false;
+    keep_examples(mining);
+    examples_forget(&mining->examples);
+    trace_known(mining, &mining->mined->inputs, examples_try);
+    return true;
+}
+
 static void search(struct mining *mining) {
     const struct mine_request *request = mining->request;
     struct examples *examples = &mining->examples;
-    struct search *search = example_search_new(
-        examples, (struct search_options){request->seed, request->most_inputs,
-                                          request->stop_probability, request->printable});
+    struct search_options options = {request->seed, request->most_inputs, request->stop_probability,
+                                     request->printable};
+    struct search *search = example_search_new(examples, options);
     mining_begin(mining, FOR_SEARCH);
     example_search_run(search);
     mining_end(mining);
@@ -76,8 +92,14 @@ static void search(struct mining *mining) {
         walk(mining);
         size_t known = examples->all.count;
         mining_begin(mining, FOR_GOING_ON);
-        trace_known(mining, &mining->walked);
-        if (examples->all.count > known) example_search_run(search);
+        trace_known(mining, &mining->walked, examples_sift);
+        bool has_news = examples->all.count > known;
+        if (nest_brackets(mining)) {
+            example_search_free(search);
+            search = example_search_new(examples, options);
+            has_news = true;
+        }
+        if (has_news) example_search_run(search);
         subject_set_budget(mining->subject, mining->whole);
     }
     example_search_free(search);
@@ -95,16 +117,12 @@ static void find_examples(struct mining *mining, bool allow_lexer) {
     describe_lexicon(mining);
 
     mining_begin(mining, FOR_SEARCH);
-    trace_known(mining, &mining->samples);
-    trace_known(mining, &mining->mined->inputs);
+    trace_known(mining, &mining->samples, examples_try);
+    trace_known(mining, &mining->mined->inputs, examples_try);
+    nest_brackets(mining);
     if (mining->request->samples_only) examples_vary(examples, &(size_t){0});
     mining_end(mining);
     if (!mining->request->samples_only && mining->done < STAGE_SEARCH) search(mining);
-}
-
-static void keep_examples(struct mining *mining) {
-    vec_each (example, &mining->examples.all) intern(&mining->mined->inputs, example->tree.text);
-    vec_each (text, &mining->walked.strings) intern(&mining->mined->inputs, *text);
 }
 
 /* A search from left to right finds next to nothing in a parser that first cuts up its input. */
@@ -132,7 +150,7 @@ static void cross_inputs(struct mining *mining) {
         intern(i % 2 ? &taught : &mining->unseen, crossed.strings.items[i]);
     subject_set_budget(mining->subject, mining->whole);
     mining_begin(mining, FOR_CROSSING);
-    trace_known(mining, &taught);
+    trace_known(mining, &taught, examples_sift);
     subject_set_budget(mining->subject, mining->whole);
     interner_free(&crossed);
     interner_free(&taught);

@@ -5,7 +5,7 @@
 #include "mine/subject.h"
 
 /* Shorter inputs are valid so easily that they would flatter any grammar. */
-enum { USUAL_MIN_LENGTH = 8, USUAL_MAX_LENGTH = 4096, USUAL_DRAWS = 1000 };
+enum { USUAL_MIN_LENGTH = 8, USUAL_MAX_LENGTH = 4096 };
 
 struct draw_request {
     size_t count, min_length, max_length;

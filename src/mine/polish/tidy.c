@@ -51,7 +51,8 @@ static void read_rule(struct tidy *tidy, const harrier_grammar *grammar, uint32_
     bool weighted = false;
     for (uint32_t i = 0; i < from->count; i++) {
         const struct alternative *alternative = &grammar->alternatives.items[from->first + i];
-        if (alternative->min_length == NEVER_ENDS) continue;
+        bool is_itself = alternative->count == 1 && symbol_is_rule(alternative->symbols[0], index);
+        if (alternative->min_length == NEVER_ENDS || is_itself) continue;
         items.count = 0;
         for (uint32_t at = 0; at < alternative->count; at++)
             vec_push(&items, read_symbol(tidy, grammar, alternative->symbols[at]));

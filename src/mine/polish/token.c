@@ -54,7 +54,12 @@ static bool fits_context(struct learner *learner, size_t context, struct bytes s
     buf_add(&learner->input, start);
     buf_add(&learner->input, end);
     buf_add(&learner->input, learner->request->contexts[context].suffix);
-    return !spent(learner) && subject_accepts(learner->subject, buf_bytes(&learner->input));
+    const struct token_request *request = learner->request;
+    size_t size = start.size + end.size;
+    return !spent(learner) && subject_accepts(learner->subject, buf_bytes(&learner->input)) &&
+           (!request->is_one_token || !size ||
+            request->is_one_token(request->context, buf_bytes(&learner->input),
+                                  request->contexts[context].prefix.size, size));
 }
 
 static bool is_member(struct learner *learner, struct bytes start, struct bytes end) {

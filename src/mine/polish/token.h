@@ -24,6 +24,9 @@ struct token_request {
     struct byte_class foreign;
     bool closed;    /* the examples are keywords, of which only the case is in doubt */
     bool unique;    /* no text may come twice, so long ones are generated */
+    /* If not NULL, says whether an accepted input has a text that long as one token at `start`. */
+    bool (*is_one_token)(void *context, struct bytes input, size_t start, size_t size);
+    void *context;
     bool printable; /* try only printable ASCII, tabs and line ends */
 };
 

@@ -276,6 +276,25 @@ static bool write_name(struct emitter *emitter, uint32_t rule, uint32_t body,
     return true;
 }
 
+static bool skips_byte_order_mark(const struct examples *examples) {
+    struct buf text = {0};
+    buf_add_text(&text, BYTE_ORDER_MARK);
+    buf_add(&text, vec_last(&examples->all).tree.text);
+    bool skips = subject_accepts(examples->subject, buf_bytes(&text));
+    text.data[2]--; /* Or it takes any such bytes, as for a name. */
+    skips = skips && !subject_accepts(examples->subject, buf_bytes(&text));
+    buf_free(&text);
+    return skips;
+}
+
+static uint32_t whole_input(struct emitter *emitter, uint32_t body) {
+    struct expressions *pool = &emitter->pool;
+    uint32_t parts[] = {EMPTY, body, before_line_end(emitter)};
+    if (skips_byte_order_mark(emitter->outline->examples))
+        parts[0] = expression_option(pool, expression_text(pool, bytes_of(BYTE_ORDER_MARK)));
+    return expression_sequence(pool, parts, COUNT_OF(parts));
+}
+
 harrier_grammar *merged_grammar(const struct outline *outline, const struct merged *merged,
                                 enum token_width width, harrier_error *err) {
     struct emitter emitter = {outline, merged, borders_new(outline), .builder = builder_new()};
@@ -287,7 +306,7 @@ harrier_grammar *merged_grammar(const struct outline *outline, const struct merg
         emitter.owner = emitter.symbols.items[i];
         if (width != TOKENS_AS_SEEN && merged->rules.items[i].places.count) continue;
         uint32_t body = body_of(&emitter, &merged->rules.items[i]);
-        if (!i) body = expression_then(&emitter.pool, body, before_line_end(&emitter));
+        if (!i) body = whole_input(&emitter, body);
         if (write_name(&emitter, i, body, risky)) continue;
         /* A rule that nothing is left of has no text, and tidying drops whatever mentions it. */
         write_rule(&emitter, i, body == NEVER ? expression_rule(&emitter.pool, i) : body, 1);

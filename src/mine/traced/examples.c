@@ -111,6 +111,7 @@ static void add_spots(struct examples *examples, struct tree tree) {
 }
 
 bool examples_keep(struct examples *examples, bool even_if_old) {
+    if (bytes_starts_with(examples->reading.tree.text, bytes_of(BYTE_ORDER_MARK))) return false;
     u32_vec news = {0};
     tree_steps(examples->reading.tree, true, &examples->scratch);
     vec_each (step, &examples->scratch) {
@@ -181,7 +182,9 @@ bool examples_nest(const struct examples *examples) {
     vec_each (example, &examples->all) {
         struct tree tree = example->tree;
         for (const struct part *part = tree.parts; part < tree.parts + tree.parts->after; part++)
-            if (part->kind == PART_CALL && is_within_itself(tree, part)) return true;
+            if (part->kind == PART_CALL && !function_is_bracketed(part->function) &&
+                is_within_itself(tree, part))
+                return true;
     }
     return false;
 }
@@ -195,6 +198,13 @@ bool examples_look_flat(const struct examples *examples) {
                 part->kind == PART_LITERAL && memchr("([{<", tree.text.data[part->start], 4);
     }
     return has_brackets && !examples_nest(examples);
+}
+
+void examples_forget(struct examples *examples) {
+    struct examples blank = {examples->subject, .lexicon = examples->lexicon};
+    examples->lexicon = (struct lexicon){0};
+    examples_free(examples);
+    *examples = blank;
 }
 
 void examples_free(struct examples *examples) {

@@ -3,6 +3,9 @@
 
 #include "mine/traced/reading.h"
 
+/* It may come only at the very start, which no automaton of a function can say. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* One thing that a tree shows: that a function may go from one position to another, or that a
  * literal may stand at one. */
 struct tree_step {
@@ -41,6 +44,8 @@ struct examples {
 };
 
 void examples_free(struct examples *examples);
+/* Keeps only the lexicon. */
+void examples_forget(struct examples *examples);
 
 /* `examples->reading` is of an accepted input. True if it was kept. */
 bool examples_keep(struct examples *examples, bool even_if_old);

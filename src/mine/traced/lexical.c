@@ -1,5 +1,6 @@
 #include "mine/traced/lexical.h"
 
+#include "base/hash.h"
 #include "mine/polish/token.h"
 
 enum { MOST_CONTEXTS = 16, MOST_EXAMPLES = 24, LONGEST_EXAMPLE = 12 };
@@ -11,6 +12,7 @@ struct token_study {
     struct token_request request;
     struct interner examples;
     struct batch sides, trials;
+    struct table verdicts; /* whether a text is one token */
 };
 
 static void add_context(struct token_study *study, const struct phrase *phrase) {
@@ -56,54 +58,80 @@ static void add_examples(struct token_study *study) {
     }
 }
 
-static void on_mark_tried(void *context, size_t index, enum answer answer, struct bytes trace) {
-    struct token_study *study = context;
-    struct examples *examples = study->outline->examples;
-    struct bytes text = study->trials.texts.items[index];
-    size_t start = study->contexts->prefix.size, at = start + study->examples.strings.items->size;
-    (void)answer;
-    run_scan(&examples->reading.run, text, trace, examples->lexicon.scanner);
-    lexemes_find(&examples->reading.lexemes, &examples->reading.run, &examples->lexicon);
-    const struct lexemes *lexemes = &examples->reading.lexemes;
-    vec_each (lexeme, &lexemes->all) {
-        /* A lexer that fails at the mark has no lexeme after it. */
-        if (lexeme->start == start && lexeme->end > at && lexeme < &vec_last(&lexemes->all))
-            study->request.foreign.bits[text.data[at] / 64] &= ~((uint64_t)1 << text.data[at] % 64);
+struct lexing_trial {
+    struct examples *examples;
+    struct bytes input;
+    size_t start, end;
+    bool is_one_token;
+};
+
+static void on_lexed(void *context, size_t index, enum answer answer, struct bytes trace) {
+    struct lexing_trial *trial = context;
+    struct reading *reading = &trial->examples->reading;
+    (void)index, (void)answer;
+    run_scan(&reading->run, trial->input, trace, trial->examples->lexicon.scanner);
+    lexemes_find(&reading->lexemes, &reading->run, &trial->examples->lexicon);
+    vec_each (lexeme, &reading->lexemes.all) {
+        if (lexeme->start >= trial->start && lexeme->start < trial->end)
+            trial->is_one_token = lexeme->start == trial->start && lexeme->token != NONE;
     }
 }
 
-/* Those that the lexer does not take into the token, at its end or in its middle. */
+/* In 7.q and a-b there may be several, which the parser takes just as well. */
+static bool is_one_token(void *context, struct bytes input, size_t start, size_t size) {
+    struct token_study *study = context;
+    struct bytes text = bytes_slice(input, start, start + size);
+    if (is_quote(text.data[0]) ||
+        all_bytes(text, is_letter(text.data[0]) ? is_word_byte : is_digit))
+        return true;
+    if (table_get(&study->verdicts, hash_bytes(text)) == NONE) {
+        struct lexing_trial trial = {study->outline->examples, input, start, .end = start + size};
+        subject_trace(trial.examples->subject, &input, 1,
+                      lexicon_trace_mode(&trial.examples->lexicon), on_lexed, &trial);
+        table_put(&study->verdicts, hash_bytes(text), trial.is_one_token);
+    }
+    return table_get(&study->verdicts, hash_bytes(text));
+}
+
+static bool fits_as_token(struct token_study *study, struct bytes text) {
+    batch_add(&study->trials, study->contexts->prefix, text, study->contexts->suffix);
+    struct bytes input = vec_last(&study->trials.texts);
+    return subject_accepts(study->outline->examples->subject, input) &&
+           is_one_token(study, input, study->contexts->prefix.size, text.size);
+}
+
+/* Those that the lexer takes neither at its end nor in its middle. */
 static void find_foreign_bytes(struct token_study *study) {
-    struct examples *examples = study->outline->examples;
     struct bytes example = study->examples.strings.items[0];
     struct buf longer = {0};
-    batch_clear(&study->trials);
-    for (unsigned byte = 0; byte < 0x80; byte++) {
-        if (is_word_byte((uint8_t)byte)) continue;
-        class_add(&study->request.foreign, byte);
+    for (uint8_t byte = 0; byte < 0x80; byte++) {
+        bool fits = is_word_byte(byte);
         buf_set(&longer, example);
-        buf_add_byte(&longer, (uint8_t)byte);
-        for (int twice = 0; twice < 2 && is_mark((uint8_t)byte); twice++) {
-            batch_add(&study->trials, study->contexts->prefix, buf_bytes(&longer),
-                      study->contexts->suffix);
+        buf_add_byte(&longer, byte);
+        for (int twice = 0; twice < 2 && is_mark(byte) && !is_quote(example.data[0]); twice++) {
+            fits |= fits_as_token(study, buf_bytes(&longer));
             buf_add(&longer, example);
         }
+        if (!fits) class_add(&study->request.foreign, byte);
     }
-    if (!is_quote(example.data[0]))
-        subject_trace(examples->subject, study->trials.texts.items, study->trials.texts.count,
-                      lexicon_trace_mode(&examples->lexicon), on_mark_tried, study);
     buf_free(&longer);
 }
 
-static bytes_vec list_keywords(const struct outline *outline) {
-    bytes_vec keywords = {0};
+static struct interner list_keywords(const struct outline *outline) {
+    struct interner keywords = {0};
     vec_each (machine, &outline->machines) {
         vec_each (fact, &machine->facts) {
-            if (fact_is_keyword(fact)) vec_push(&keywords, fact->label);
+            if (fact_is_keyword(fact)) intern(&keywords, fact->label);
         }
     }
-    vec_each (word, &outline->examples->lexicon.literals.strings) vec_push(&keywords, *word);
-    vec_each (word, &outline->examples->lexicon.any_case.strings) vec_push(&keywords, *word);
+    vec_each (word, &outline->examples->lexicon.literals.strings) intern(&keywords, *word);
+    vec_each (word, &outline->examples->lexicon.any_case.strings) {
+        uint8_t capital[LONGEST_KEYWORD];
+        memcpy(capital, word->data, word->size);
+        capital[0] = (uint8_t)toupper(capital[0]);
+        intern(&keywords, *word);
+        intern(&keywords, bytes_at(capital, word->size));
+    }
     return keywords;
 }
 
@@ -114,25 +142,28 @@ static void write_token(struct token_study *study, struct builder *builder, stru
     add_examples(study);
     find_foreign_bytes(study);
     study->request.contexts = study->contexts;
+    study->request.is_one_token = is_one_token;
+    study->request.context = study;
     study->request.examples = study->examples.strings.items;
     study->request.example_count = study->examples.strings.count;
     token_widen(study->outline->examples->subject, &study->request, builder, symbol);
     interner_free(&study->examples);
     batch_free(&study->sides);
     batch_free(&study->trials);
+    table_free(&study->verdicts);
 }
 
 void lexical_rules_write(const struct outline *outline, const struct merged *merged, bool printable,
                          struct builder *builder, const struct symbol *symbols) {
     struct subject *subject = outline->examples->subject;
-    bytes_vec keywords = list_keywords(outline);
+    struct interner keywords = list_keywords(outline);
     double left = 0;
     vec_each (rule, &merged->rules) left += rule->places.count > 0;
     vec_each (rule, &merged->rules) {
         if (!rule->places.count) continue;
         struct token_study study = {outline, rule,
-                                    .request = {.keywords = keywords.items,
-                                                .keyword_count = keywords.count,
+                                    .request = {.keywords = keywords.strings.items,
+                                                .keyword_count = keywords.strings.count,
                                                 .printable = printable}};
         /* No token may take more than twice its share, lest it leave nothing for the others. */
         struct budget whole = subject_narrow(subject, left > 2 ? 2 / left : 1);
@@ -140,5 +171,5 @@ void lexical_rules_write(const struct outline *outline, const struct merged *mer
         subject_set_budget(subject, whole);
         left--;
     }
-    vec_free(&keywords);
+    interner_free(&keywords);
 }

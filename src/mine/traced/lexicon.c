@@ -409,6 +409,7 @@ bool lexicon_has_literal(const struct lexicon *lexicon, struct bytes text) {
 void lexicon_free(struct lexicon *lexicon) {
     interner_free(&lexicon->any_case);
     table_free(&lexicon->dispatch);
+    table_free(&lexicon->stackers);
     table_free(&lexicon->ignored);
     table_free(&lexicon->kind_tests);
     interner_free(&lexicon->words);

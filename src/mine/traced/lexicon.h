@@ -24,6 +24,7 @@ struct lexicon {
     bool sees_tokens;      /* the parser's tests of tokens show in traces */
     bool has_keywords;     /* the lexer knows some, and does not leave them all to the parser */
     struct table ignored;  /* sites that look at the input, or at tokens, but do not parse */
+    struct table stackers; /* functions that take nested brackets without calling themselves */
     struct table kind_tests;  /* sites that have tested the newest token */
     struct bytes separator;   /* what may stand between any two tokens */
     struct bytes sentinel;    /* a token that stands for the end, if tests of that do not show */

@@ -28,7 +28,11 @@ void function_add_name(struct subject *subject, uint32_t function, struct buf *o
     if (function == FUNCTION_TOKEN + 'a') name = "name";
     if (function == FUNCTION_TOKEN + '"') name = "string";
     if (function == FUNCTION_TOKEN + '\'') name = "quoted";
-    if (function < FUNCTION_TOKEN) name = subject_function_name(subject, function);
+    if (function == FUNCTION_BRACKETED + '(') name = "in_parentheses";
+    if (function == FUNCTION_BRACKETED + '[') name = "in_brackets";
+    if (function == FUNCTION_BRACKETED + '{') name = "in_braces";
+    if (function < FUNCTION_BRACKETED) name = subject_function_name(subject, function);
+    if (name && strcmp(name, "LLVMFuzzerTestOneInput") == 0) name = "input";
     struct bytes stem = plain_name(name && *name ? name : "rule");
     for (size_t i = 0; i < stem.size; i++)
         buf_add_byte(out, is_word_byte(stem.data[i]) ? stem.data[i] : '_');

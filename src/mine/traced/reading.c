@@ -166,6 +166,7 @@ void reading_of(struct reading *reading, struct lexicon *lexicon, struct bytes i
     else
         read_tokens(reading, lexicon, length);
     build_trees(reading);
+    if (lexicon->stackers.count) reading_nest_brackets(reading, &lexicon->stackers);
     reading->tree =
         (struct tree){bytes_at(input.data, length), reading->parts.items, reading->parts.count};
 }

@@ -7,10 +7,15 @@
 
 /* Functions that no program has. A lexer's open kinds of token go by their first byte. */
 #define FUNCTION_ROOT 0xffffff00U
-#define FUNCTION_GAP 0xffffff01U     /* space or a comment */
-#define FUNCTION_NUMBER 0xffffff02U  /* what strtod and its like read */
-#define FUNCTION_COMMENT 0xffffff03U /* a gap that goes on to the end of its line */
-#define FUNCTION_TOKEN 0xfffffe00U   /* plus 'a' for names, '0' for numbers, or the first byte */
+#define FUNCTION_GAP 0xffffff01U       /* space or a comment */
+#define FUNCTION_NUMBER 0xffffff02U    /* what strtod and its like read */
+#define FUNCTION_COMMENT 0xffffff03U   /* a gap that goes on to the end of its line */
+#define FUNCTION_TOKEN 0xfffffe00U     /* plus 'a' for names, '0' for numbers, or the first byte */
+#define FUNCTION_BRACKETED 0xfffffd00U /* plus the bracket that opens it */
+
+static inline bool function_is_bracketed(uint32_t function) {
+    return function - FUNCTION_BRACKETED < 256;
+}
 
 static inline bool function_is_lexical(uint32_t function) {
     return function >= FUNCTION_TOKEN && function != FUNCTION_ROOT;
@@ -78,6 +83,8 @@ void reading_free(struct reading *reading);
 /* For reading_of. Each fills `leaves`, `wants` and `viable`. */
 void read_bytes(struct reading *reading, const struct lexicon *lexicon, size_t length);
 void read_tokens(struct reading *reading, struct lexicon *lexicon, size_t length);
+/* Makes calls of what stands between the brackets that those functions take. */
+void reading_nest_brackets(struct reading *reading, const struct table *stackers);
 /* Adds a call that the trace lacks; a gap's has no parent. */
 uint32_t reading_add_call(struct reading *reading, uint32_t parent, uint32_t site,
                           uint32_t function);

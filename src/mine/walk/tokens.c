@@ -12,7 +12,7 @@ static const char *const USUAL_OPERATORS[] = {"==", "!=", "<=", ">=", "<>", ":="
 struct finder {
     struct footprint *footprint;
     struct subject *subject;
-    struct interner *tokens;
+    struct walk_tokens *tokens;
     struct interner stems, guesses;
     struct batch batch;
     struct table marks, kinds, tried;
@@ -50,7 +50,7 @@ static uint64_t kind_after(const struct footprint *footprint, uint32_t returned)
 }
 
 static void add_token(struct finder *finder, struct bytes text) {
-    if (finder->tokens->strings.count < MOST_TOKENS) intern(finder->tokens, text);
+    if (finder->tokens->texts.strings.count < MOST_TOKENS) intern(&finder->tokens->texts, text);
 }
 
 static bool is_matched_word(const struct run *run, struct bytes stem) {
@@ -83,6 +83,9 @@ static void on_stem(void *context, size_t index, enum answer answer, struct byte
     if ((returned != NONE && (is_new_kind || is_operator)) ||
         is_matched_word(&footprint->run, stem))
         add_token(finder, stem);
+    if (is_new_kind && stem.size > 1 && all_bytes(stem, is_letter) &&
+        !footprint->lexicon->reads_all_first)
+        intern(&finder->tokens->keywords, stem);
     if (is_new && stem.size < LONGEST_TOKEN && footprint_time_of(footprint, stem.size) < returned)
         intern(&finder->stems, stem);
     if (all_bytes(stem, is_letter))
@@ -123,7 +126,7 @@ static void try_guesses(struct finder *finder, size_t *next) {
 
 static void explore_lexer(struct walk_tokens *tokens, struct footprint *footprint,
                           struct subject *subject) {
-    struct finder finder = {footprint, subject, .tokens = &tokens->texts};
+    struct finder finder = {footprint, subject, .tokens = tokens};
     struct interner bytes = {0};
     add_single_bytes(&bytes);
     kind_of(&finder, "");
@@ -175,8 +178,6 @@ void walk_tokens_find(struct walk_tokens *tokens, struct footprint *footprint,
     }
     tokens->sure = texts->strings.count;
     /* A lexer that knows some keywords has shown them all. */
-    vec_each (text, &texts->strings) {
-        if (shows_kinds && text->size > 1 && all_bytes(*text, is_letter)) return;
-    }
+    if (tokens->keywords.strings.count) return;
     vec_each (word, &lexicon->words.strings) intern(texts, *word);
 }

@@ -7,6 +7,7 @@
 
 struct walk_tokens {
     struct interner texts;
+    struct interner keywords; /* words for which the lexer returns a kind of their own */
     size_t sure;            /* those after so many are the program's words, and mostly mere names */
     struct bytes separator; /* a space, if one may stand between tokens */
 };

@@ -158,6 +158,7 @@ static void add_commented(struct subject *subject, struct bytes text, struct int
 static void walk_free(struct walk *walk) {
     footprint_free(&walk->footprint);
     interner_free(&walk->tokens.texts);
+    interner_free(&walk->tokens.keywords);
     vec_free(&walk->nodes);
     vec_free(&walk->novel);
     vec_free(&walk->complete);
@@ -167,8 +168,7 @@ static void walk_free(struct walk *walk) {
     arena_free(&walk->arena);
 }
 
-void walk_inputs(struct subject *subject, const struct lexicon *lexicon,
-                 struct interner *accepted) {
+void walk_inputs(struct subject *subject, struct lexicon *lexicon, struct interner *accepted) {
     struct walk walk = {subject, .pace = lexicon->reader == NONE    ? PACE_OFFSETS
                                          : lexicon->reads_all_first ? PACE_ROUTES
                                                                     : PACE_READINGS};
@@ -182,6 +182,13 @@ void walk_inputs(struct subject *subject, const struct lexicon *lexicon,
     if (walk.pace == PACE_ROUTES) walk_find_misfits(&walk);
     walk_from_nothing(&walk);
     subject_set_budget(subject, whole);
+    vec_each (word, &walk.tokens.keywords.strings) {
+        if (!lexicon->has_keywords || lexicon_has_literal(lexicon, *word) ||
+            interner_find(&lexicon->alphabet, *word) != NONE)
+            continue;
+        intern(&lexicon->literals, *word);
+        intern(&lexicon->alphabet, *word);
+    }
     add_kept(&walk, accepted);
     if (walk.kept.count && walk.tokens.separator.size)
         add_commented(subject, walk.nodes.items[walk.kept.items[0]].text, accepted);

@@ -7,5 +7,6 @@
 
 #include "mine/traced/lexicon.h"
 
-/* Adds short inputs that between them show each state and token that was found. */
-void walk_inputs(struct subject *subject, const struct lexicon *lexicon, struct interner *accepted);
+/* Adds short inputs that between them show each state and token that was found. The lexicon gets
+ * any keywords that it lacked. */
+void walk_inputs(struct subject *subject, struct lexicon *lexicon, struct interner *accepted);

@@ -105,6 +105,14 @@ static void search(struct mining *mining) {
     example_search_free(search);
 }
 
+/* As one made by flex is: no test shows where its tokens begin, so there can be no trees. */
+static bool has_opaque_lexer(struct mining *mining) {
+    const struct lexicon *lexicon = &mining->examples.lexicon;
+    if (lexicon->reader == NONE || lexicon->dispatch.count || lexicon->reads_all_first) return false;
+    if (may_find_more(mining)) walk(mining);
+    return mining->walked.strings.count >= FEW_INPUTS;
+}
+
 static void find_examples(struct mining *mining, bool allow_lexer) {
     struct examples *examples = &mining->examples;
     examples_free(examples);
@@ -115,6 +123,7 @@ static void find_examples(struct mining *mining, bool allow_lexer) {
     mining_end(mining);
     vec_each (word, &mining->keywords.strings) intern(&examples->lexicon.literals, *word);
     describe_lexicon(mining);
+    if (has_opaque_lexer(mining)) return;
 
     mining_begin(mining, FOR_SEARCH);
     trace_known(mining, &mining->samples, examples_try);
@@ -150,7 +159,7 @@ static void cross_inputs(struct mining *mining) {
         intern(i % 2 ? &taught : &mining->unseen, crossed.strings.items[i]);
     subject_set_budget(mining->subject, mining->whole);
     mining_begin(mining, FOR_CROSSING);
-    trace_known(mining, &taught, examples_sift);
+    if (mining->examples.all.count) trace_known(mining, &taught, examples_sift);
     subject_set_budget(mining->subject, mining->whole);
     interner_free(&crossed);
     interner_free(&taught);
@@ -215,9 +224,9 @@ bool learn_from_traces(struct mining *mining) {
     find_inputs(mining);
     if (!work_write_inputs(request, &mining->mined->inputs, &examples->lexicon, mining->err))
         return false;
-    if (!examples->all.count) return subject_check(mining->subject, mining->err);
+    if (!mining->mined->inputs.strings.count) return subject_check(mining->subject, mining->err);
     if (!mining_finish(mining, STAGE_SEARCH)) return false;
-    if (mining_stops_at(mining, STAGE_SEARCH)) return true;
+    if (mining_stops_at(mining, STAGE_SEARCH) || !examples->all.count) return true;
     if (!work_write_traces(request, examples, mining->err) || !mining_finish(mining, STAGE_TRACE))
         return false;
     if (mining_stops_at(mining, STAGE_TRACE)) return true;

@@ -108,18 +108,19 @@ static void search(struct mining *mining) {
 /* As one made by flex is: no test shows where its tokens begin, so there can be no trees. */
 static bool has_opaque_lexer(struct mining *mining) {
     const struct lexicon *lexicon = &mining->examples.lexicon;
-    if (lexicon->reader == NONE || lexicon->dispatch.count || lexicon->reads_all_first) return false;
+    if (lexicon->reader == NONE || lexicon->dispatch.count || lexicon->reads_all_first)
+        return false;
     if (may_find_more(mining)) walk(mining);
     return mining->walked.strings.count >= FEW_INPUTS;
 }
 
-static void find_examples(struct mining *mining, bool allow_lexer) {
+static void find_examples(struct mining *mining, enum lexer_guess guess) {
     struct examples *examples = &mining->examples;
     examples_free(examples);
     *examples = (struct examples){.subject = mining->subject};
     mining_begin(mining, FOR_LEXICON);
     lexicon_find(&examples->lexicon, mining->subject, mining->samples.strings.items,
-                 mining->samples.strings.count, allow_lexer);
+                 mining->samples.strings.count, guess);
     mining_end(mining);
     vec_each (word, &mining->keywords.strings) intern(&examples->lexicon.literals, *word);
     describe_lexicon(mining);
@@ -203,11 +204,11 @@ static bool merge_and_widen(struct mining *mining) {
 
 static void find_inputs(struct mining *mining) {
     struct examples *examples = &mining->examples;
-    find_examples(mining, true);
+    find_examples(mining, mining->guess);
     keep_examples(mining);
     if (examples->lexicon.lexing != LEXING_NONE && examples->all.count < FEWEST_INPUTS &&
         !mining->request->most_inputs) {
-        find_examples(mining, false);
+        find_examples(mining, GUESS_NO_LEXER);
         keep_examples(mining);
     }
     if (may_find_more(mining) && mining->done < STAGE_SEARCH) forage_if_few(mining);

@@ -49,7 +49,7 @@ bool mining_finish_with(struct mining *mining, enum mine_stage stage, harrier_gr
            mining_finish(mining, stage);
 }
 
-static bool refine(struct mining *mining) {
+bool mining_refine(struct mining *mining) {
     const struct interner *valid = &mining->mined->inputs;
     mining_begin(mining, FOR_REFINING);
     harrier_grammar *refined =
@@ -82,9 +82,23 @@ static bool learn(struct mining *mining) {
         return mining_finish_with(mining, STAGE_REFINE, learn_from_verdicts(mining, mining->err));
     }
     if (kept == STAGE_REFINE || mining_stops_at(mining, STAGE_WIDEN)) return true;
-    if (!refine(mining)) return false;
-    seek_second_opinion(mining);
+    if (!mining_refine(mining)) return false;
+    seek_other_opinions(mining);
     return work_write_grammar(request, STAGE_REFINE, mined->grammar, mining->err);
+}
+
+static void check_recall(struct mining *mining) {
+    struct mined *mined = mining->mined;
+    struct interner *valid = &mining->unseen;
+    vec_each (input, &mining->walked.strings) intern(valid, *input);
+    vec_each (input, &mining->samples.strings) intern(valid, *input);
+    mined->checked = valid->strings.count;
+    mined->parsed = evaluate_recall(mined->grammar, valid->strings.items, mined->checked).parsed;
+    vec_each (word, &mining->examples.lexicon.literals.strings) {
+        bool is_used = !is_letter(word->data[0]);
+        vec_each (input, &mined->inputs.strings) is_used |= bytes_find(*input, *word) != NULL;
+        if (!is_used) intern(&mined->unused, *word);
+    }
 }
 
 static bool conclude(struct mining *mining) {
@@ -94,11 +108,7 @@ static bool conclude(struct mining *mining) {
         return false;
     mined->precision =
         evaluate_grammar(mining->subject, mined->grammar, JUDGED, mining->request->seed + 1);
-    vec_each (input, &mining->walked.strings) intern(&mining->unseen, *input);
-    vec_each (input, &mining->samples.strings) intern(&mining->unseen, *input);
-    mined->checked = mining->unseen.strings.count;
-    mined->parsed =
-        evaluate_recall(mined->grammar, mining->unseen.strings.items, mined->checked).parsed;
+    if (!mining->request->brief) check_recall(mining);
     grammar_write_bnf(mined->grammar, &mined->text);
     vec_each (word, &mined->grammar->literals.strings) {
         if (word->size > 1) intern(&mined->words, *word);
@@ -155,16 +165,20 @@ static bool run_stages(struct mining *mining) {
     return subject_check(mining->subject, mining->err);
 }
 
+void mining_free(struct mining *mining) {
+    examples_free(&mining->examples);
+    interner_free(&mining->samples);
+    interner_free(&mining->walked);
+    interner_free(&mining->unseen);
+    interner_free(&mining->keywords);
+}
+
 bool mine(struct subject *subject, const struct mine_request *request, struct mined *mined,
           harrier_error *err) {
     *mined = (struct mined){0};
     struct mining mining = {subject, request, mined, .err = err};
     bool ok = run_stages(&mining);
-    examples_free(&mining.examples);
-    interner_free(&mining.samples);
-    interner_free(&mining.walked);
-    interner_free(&mining.unseen);
-    interner_free(&mining.keywords);
+    mining_free(&mining);
     return ok;
 }
 
@@ -172,5 +186,6 @@ void mined_free(struct mined *mined) {
     grammar_free(mined->grammar);
     buf_free(&mined->text);
     interner_free(&mined->words);
+    interner_free(&mined->unused);
     interner_free(&mined->inputs);
 }

@@ -49,6 +49,7 @@ struct mined {
     struct buf text;          /* the grammar as .bnf */
     struct interner words;    /* its keywords and operators, or the lexer's */
     struct interner inputs;   /* accepted ones, which between them show all of the grammar */
+    struct interner unused;   /* the lexer's keywords that none of those has */
     struct precision precision;
     size_t checked, parsed; /* valid inputs that were found without a grammar; those that it has */
     bool from_traces;

@@ -16,6 +16,7 @@ struct mining {
     struct interner walked;  /* inputs that were found without any tree */
     struct interner unseen;  /* accepted inputs that no learner is given */
     struct interner keywords;
+    enum lexer_guess guess;
     struct examples examples;
     struct budget whole; /* while a stage has a part of it */
 };
@@ -31,11 +32,14 @@ static inline bool mining_stops_at(const struct mining *mining, enum mine_stage 
  * is NULL if making it failed. */
 bool mining_finish(struct mining *mining, enum mine_stage stage);
 bool mining_finish_with(struct mining *mining, enum mine_stage stage, harrier_grammar *grammar);
+bool mining_refine(struct mining *mining);
+void mining_free(struct mining *mining);
 
 /* from_traces.c: the stages up to widening. There is no grammar if no input was found. */
 bool learn_from_traces(struct mining *mining);
 
 /* from_verdicts.c */
 harrier_grammar *learn_from_verdicts(struct mining *mining, harrier_error *err);
-/* If the grammar from traces is doubtful, learns one from verdicts too, and keeps the better. */
-void seek_second_opinion(struct mining *mining);
+
+/* opinions.c: may replace the grammar from traces with a better one. */
+void seek_other_opinions(struct mining *mining);

@@ -38,6 +38,18 @@ static void add_word(struct bytes strings, size_t start, struct interner *words)
         intern(words, bytes_slice(strings, start, end));
 }
 
+/* Adds each word of the string at `start`, if it is a list such as "if else while". */
+static void add_listed(struct bytes strings, size_t start, struct interner *words) {
+    static const char NAME_BYTES[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+    static const char JOINTS[] = " ,|";
+    const char *text = (const char *)strings.data + start, *at = text;
+    if (!memchr(text, 0, strings.size - start)) return;
+    while (*at && (strchr(NAME_BYTES, *at) || strchr(JOINTS, *at))) at++;
+    if (*at) return;
+    for (size_t size; (size = strspn(text += strspn(text, JOINTS), NAME_BYTES)); text += size)
+        if (size > 1 && size <= WORD_LIMIT) intern(words, bytes_at(text, size));
+}
+
 static void add_pointed_at(Elf *elf, struct bytes strings, uint64_t address,
                            struct interner *words) {
     Elf_Scn *section = NULL;
@@ -63,6 +75,8 @@ void words_of_program(const char *path, struct interner *words) {
         for (size_t i = 0; i < strings.size; i++)
             if (!i || strings.data[i - 1] < ' ' || strings.data[i - 1] >= 0x7f)
                 add_word(strings, i, words);
+        for (size_t i = 0; i < strings.size; i++)
+            if (!i || !strings.data[i - 1]) add_listed(strings, i, words);
     }
     program_close(program);
 }

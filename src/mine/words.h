@@ -7,7 +7,7 @@ enum { WORD_LIMIT = 32 };
 
 /* Adds each short printable string without spaces in the read-only data of the ELF file `program`.
  * A file that cannot be read has none. A linker may keep "if" only as the end of "elseif", so the
- * strings that its data points at are added too. */
+ * strings that its data points at are added too. The words of lists come last. */
 void words_of_program(const char *program, struct interner *words);
 
 /* A zeroed one is empty. */

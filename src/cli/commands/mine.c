@@ -225,6 +225,12 @@ static void warn(const struct mine_run *run) {
     if (mined->checked && share_of(mined->parsed, mined->checked) < GOOD_RECALL)
         cli_say("warning: this grammar lacks %zu of the %zu valid inputs that it was checked on",
                 mined->checked - mined->parsed, mined->checked);
+    struct buf unused = {0};
+    vec_each (word, &mined->unused.strings) buf_printf(&unused, " %s", word->data);
+    if (unused.size)
+        cli_say("warning: no input was found with these keywords; give samples with -i:%s",
+                buf_text(&unused));
+    buf_free(&unused);
     if (!mined->precision.judged)
         cli_say("warning: the grammar has not been checked; harrier eval does that");
     else if (precision_of(mined) < GOOD_PRECISION)

@@ -96,8 +96,10 @@ static void add_mutants(void *context, size_t index, enum answer answer, struct 
     (void)index, (void)answer;
     run_scan(&forager->run, forager->run.input, trace, NONE);
     size_t size = forager->run.input.size;
-    add_mutant(forager, size, 0, bytes_of("q"));
-    add_mutant(forager, size, 0, bytes_of("7"));
+    /* A parser may count the words of a line before it looks at them. */
+    static const char *const TAILS[] = {"q",    "7",      " q",     " 7", " q q",
+                                        " 7 7", " q q q", " 7 q 7", "\nq"};
+    for (size_t i = 0; i < COUNT_OF(TAILS); i++) add_mutant(forager, size, 0, bytes_of(TAILS[i]));
     /* The last tests are those that the input failed, so they always get their turn. */
     for (size_t i = forager->run.looks.count; i-- > 0;) {
         const struct trace_event *event = forager->run.looks.items[i].event;

@@ -16,13 +16,15 @@ enum {
     MOST_SUSPECTS = 48,
     GRAFTS = 60,
     GRAFTS_OF_A_WORD = 400,
-    JUDGED = 200, /* sentences as a generator makes them */
-    OUTER_LISTS = 6
+    JUDGED = 300, /* sentences as a generator makes them */
+    OUTER_LISTS = 6,
+    THINNED_SUSPECTS = 4
 };
 
 /* An alternative is made rarer once for each of these that its grafts fail more often than. */
 static const double RISKS[] = {0.025, 0.025, 0.05, 0.1, 0.4};
-static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.96, WORD_RISK = 0.06;
+static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.98, WORD_RISK = 0.06;
+static const double CLEARLY_FEWER = 0.55, GRAFTING_SHARE = 0.7;
 /* Accepted uses that each alternative is credited with, so that one rejection proves little. */
 static const double BENEFIT_OF_DOUBT = 2;
 
@@ -169,16 +171,43 @@ static void suspect_lone_words(const harrier_grammar *grammar, struct evidence *
     }
 }
 
+static struct evidence weigh(struct subject *subject, const struct chances *chances,
+                             struct rng *rng) {
+    const harrier_grammar *grammar = chances->grammar;
+    size_t count = grammar->alternatives.count;
+    struct evidence evidence = {mem_new(count, sizeof(double)), mem_new(count, sizeof(double)),
+                                .blames = mem_new(count, sizeof(double))};
+    if (chances->lengths.of_rule[grammar->start] != NEVER_ENDS)
+        gather(subject, chances, rng, &evidence);
+    fit(&evidence, count);
+    return evidence;
+}
+
+static void evidence_free(struct evidence *evidence) {
+    free(evidence->uses);
+    free(evidence->risks);
+    free(evidence->blames);
+    vec_free(&evidence->suspects);
+    vec_free(&evidence->steps);
+    vec_free(&evidence->hosts);
+    interner_free(&evidence->texts);
+}
+
+/* Releases the revision. NULL unless it has `changed`. */
+static harrier_grammar *finish_revision(struct revision *revision, bool changed) {
+    harrier_grammar *rough = changed ? revision_build(revision) : NULL;
+    harrier_grammar *revised = rough ? tidy_grammar(rough, &(harrier_error){0}) : NULL;
+    grammar_free(rough);
+    revision_free(revision);
+    return revised;
+}
+
 /* NULL if there is nothing to change. */
 static harrier_grammar *run_round(struct subject *subject, const harrier_grammar *grammar,
                                   bool is_first, struct rng *rng) {
     size_t count = grammar->alternatives.count;
     struct chances chances = chances_of(grammar);
-    struct evidence evidence = {mem_new(count, sizeof(double)), mem_new(count, sizeof(double)),
-                                .blames = mem_new(count, sizeof(double))};
-    if (chances.lengths.of_rule[grammar->start] != NEVER_ENDS)
-        gather(subject, &chances, rng, &evidence);
-    fit(&evidence, count);
+    struct evidence evidence = weigh(subject, &chances, rng);
     if (is_first) suspect_lone_words(grammar, &evidence);
     struct revision *revision = revision_new(&chances);
     bool changed = false;
@@ -188,65 +217,90 @@ static harrier_grammar *run_round(struct subject *subject, const harrier_grammar
         for (size_t level = 0; level < COUNT_OF(RISKS) && risk > RISKS[level]; level++)
             changed |= revision_make_rare(revision, suspect);
     }
-    harrier_grammar *rough = changed ? revision_build(revision) : NULL;
-    harrier_grammar *revised = rough ? tidy_grammar(rough, &(harrier_error){0}) : NULL;
-    grammar_free(rough);
-    revision_free(revision);
+    harrier_grammar *revised = finish_revision(revision, changed);
     chances_free(&chances);
-    free(evidence.uses);
-    free(evidence.risks);
-    free(evidence.blames);
-    vec_free(&evidence.suspects);
-    vec_free(&evidence.steps);
-    vec_free(&evidence.hosts);
-    interner_free(&evidence.texts);
+    evidence_free(&evidence);
     return revised;
 }
 
-static double precision_of(struct subject *subject, const harrier_grammar *grammar, uint64_t seed) {
-    return share_not_rejected(evaluate_grammar(subject, grammar, JUDGED, seed));
+/* Judging by whole sentences, as a generator makes them */
+
+struct best {
+    struct subject *subject;
+    uint64_t seed;
+    harrier_grammar *grammar;
+    double precision;
+};
+
+static double precision_of(const struct best *best, const harrier_grammar *grammar) {
+    return share_not_rejected(evaluate_grammar(best->subject, grammar, JUDGED, best->seed));
 }
 
-/* NULL if the rule is no repetition. */
-static harrier_grammar *with_short_run(const harrier_grammar *grammar, uint32_t rule) {
-    enum rule_form form = grammar->rules.items[rule].form;
-    if (form != RULE_STAR && form != RULE_PLUS) return NULL;
-    struct chances chances = chances_of(grammar);
-    struct revision *revision = revision_new(&chances);
-    revision_keep_short(revision, rule);
-    harrier_grammar *rough = revision_build(revision);
-    harrier_grammar *revised = rough ? tidy_grammar(rough, &(harrier_error){0}) : NULL;
-    grammar_free(rough);
-    revision_free(revision);
-    chances_free(&chances);
-    return revised;
+/* Releases the revision. NULL unless its grammar has clearly fewer rejections. */
+static harrier_grammar *if_better(struct best *best, struct revision *revision, bool changed) {
+    harrier_grammar *revised = finish_revision(revision, changed);
+    double precision = revised ? precision_of(best, revised) : 0;
+    if (1 - precision < (1 - best->precision) * CLEARLY_FEWER && !subject_spent(best->subject)) {
+        best->precision = precision;
+        return revised;
+    }
+    grammar_free(revised);
+    return NULL;
+}
+
+/* What is seldom at fault but often used, as a \u escape is, passes its grafts. */
+static harrier_grammar *thin_out(struct best *best, const struct chances *chances,
+                                 struct rng *rng) {
+    struct evidence evidence = weigh(best->subject, chances, rng);
+    harrier_grammar *better = NULL;
+    for (uint32_t tried = 0, suspect;
+         !better && tried < THINNED_SUSPECTS &&
+         (suspect = next_suspect(&evidence, best->grammar->alternatives.count)) != NONE;
+         tried++) {
+        struct revision *revision = revision_new(chances);
+        bool changed = revision_make_rare(revision, suspect);
+        revision_make_rare(revision, suspect);
+        better = if_better(best, revision, changed);
+    }
+    evidence_free(&evidence);
+    return better;
 }
 
 /* A parser may limit the size of the whole, which a generator reaches by the outermost lists. */
-static harrier_grammar *keep_small(struct subject *subject, harrier_grammar *grammar,
-                                   uint64_t seed) {
-    double best = precision_of(subject, grammar, seed);
-    for (uint32_t rule = 0, tried = 0; rule < grammar->rules.count && tried < OUTER_LISTS &&
-                                       best < GOOD_ENOUGH && !subject_spent(subject);
-         rule++) {
-        harrier_grammar *revised = with_short_run(grammar, rule);
-        if (!revised) continue;
+static harrier_grammar *keep_small(struct best *best, const struct chances *chances) {
+    harrier_grammar *better = NULL;
+    for (uint32_t rule = 0, tried = 0;
+         !better && rule < best->grammar->rules.count && tried < OUTER_LISTS; rule++) {
+        enum rule_form form = best->grammar->rules.items[rule].form;
+        if (form != RULE_STAR && form != RULE_PLUS) continue;
+        struct revision *revision = revision_new(chances);
+        revision_keep_short(revision, rule);
+        better = if_better(best, revision, true);
         tried++;
-        double precision = precision_of(subject, revised, seed);
-        bool is_better = 1 - precision < (1 - best) / 2;
-        grammar_free(is_better ? grammar : revised);
-        if (is_better) grammar = revised, best = precision;
     }
-    return grammar;
+    return better;
 }
 
 harrier_grammar *dampen_grammar(struct subject *subject, harrier_grammar *grammar, uint64_t seed) {
     struct rng rng = rng_from(seed, 1);
+    struct budget whole = subject_narrow(subject, GRAFTING_SHARE);
     for (size_t round = 0; round < MOST_ROUNDS && !subject_spent(subject); round++) {
         harrier_grammar *revised = run_round(subject, grammar, !round, &rng);
         if (!revised) break;
         grammar_free(grammar);
         grammar = revised;
     }
-    return keep_small(subject, grammar, seed);
+    subject_set_budget(subject, whole);
+    struct best best = {subject, seed, .grammar = grammar};
+    best.precision = precision_of(&best, grammar);
+    for (size_t round = 0; round < MOST_ROUNDS && best.precision < GOOD_ENOUGH; round++) {
+        struct chances chances = chances_of(best.grammar);
+        harrier_grammar *better = subject_spent(subject) ? NULL : thin_out(&best, &chances, &rng);
+        if (!better && !subject_spent(subject)) better = keep_small(&best, &chances);
+        chances_free(&chances);
+        if (!better) break;
+        grammar_free(best.grammar);
+        best.grammar = better;
+    }
+    return best.grammar;
 }

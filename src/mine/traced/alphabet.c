@@ -158,13 +158,10 @@ static void find_whole_lexemes(struct finder *finder) {
         if (is_mark(byte) || is_blank(byte))
             extend(finder, (struct stem){0}, bytes_at(&byte, 1), 0);
     follow_comparisons(finder);
-    size_t compared = finder->guesses.strings.count;
     vec_each (word, &finder->lexicon->words.strings) intern(&finder->guesses, *word);
     vec_each (guess, &finder->guesses.strings) {
         /* Tables of operators are matched by strncmp, which shows only the first byte's place. */
-        if (guess->size > 1 && all_bytes(*guess, is_mark) &&
-            (finder->lexicon->lexing == LEXING_FIRST ||
-             guess < vec_at(&finder->guesses.strings, compared)))
+        if (guess->size > 1 && all_bytes(*guess, is_mark))
             extend(finder, (struct stem){0}, *guess, 0);
     }
     follow_comparisons(finder);

@@ -6,7 +6,6 @@
 #include "mine/traced/reading.h"
 
 enum {
-    MOST_WORDS = 600,
     MOST_SAMPLES = 16,
     LONGEST_SAMPLE = 200,
     FEWEST_CALLERS = 3, /* of a lexer that runs during parsing */
@@ -38,19 +37,6 @@ static const char *const PHRASES[] = {"qqqq = 7777 ; ",  "qqqq = qqqq ; ", "qqqq
                                       "qqqq := qqqq ; ", "qqqq + 7777 ; ", "qqqq + qqqq ; "};
 enum { FIRST_LONG_TOKEN = COUNT_OF(NONSENSE), FIRST_INDENTED = FIRST_LONG_TOKEN + 2 };
 enum { FIRST_BYTE_TRIAL = FIRST_LONG_TOKEN + COUNT_OF(LONG_TOKENS) };
-
-static void find_words(struct lexicon *lexicon, struct subject *subject) {
-    struct interner all = {0};
-    subject_add_words(subject, &all);
-    vec_each (word, &all.strings) {
-        bool is_word = word->size && is_letter(word->data[0]) && all_bytes(*word, is_word_byte);
-        bool is_operator = word->size > 1 && word->size <= 4 && all_bytes(*word, is_mark);
-        if ((is_word || is_operator) && word->size <= LONGEST_KEYWORD &&
-            lexicon->words.strings.count < MOST_WORDS)
-            intern(&lexicon->words, *word);
-    }
-    interner_free(&all);
-}
 
 static void keep_trial(void *context, size_t index, enum answer answer, struct bytes trace) {
     struct study *study = context;
@@ -378,14 +364,16 @@ static void find_skipper(struct study *study) {
 }
 
 void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
-                  size_t sample_count, bool allow_lexer) {
+                  size_t sample_count, enum lexer_guess guess) {
     *lexicon = (struct lexicon){.scanner = NONE, .reader = NONE};
     struct study study = {.lexicon = lexicon};
-    find_words(lexicon, subject);
+    lexicon_find_words(lexicon, subject);
     run_trials(&study, subject, samples, sample_count);
     if (study.trials.count > FIRST_BYTE_TRIAL) {
         while (ignore_prescan(&study)) continue;
-        if (allow_lexer && study_lexer(&study)) {
+        if (guess != GUESS_NO_LEXER && study_lexer(&study)) {
+            if (guess == GUESS_OTHER_TIMING)
+                lexicon->lexing = lexicon->lexing == LEXING_AHEAD ? LEXING_ON_DEMAND : LEXING_AHEAD;
             lexicon_find_tokens(lexicon, subject);
             lexicon_find_sentinel(lexicon, subject);
         } else {

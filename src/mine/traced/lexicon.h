@@ -41,13 +41,18 @@ static inline enum trace_mode lexicon_trace_mode(const struct lexicon *lexicon) 
     return lexicon->lexing == LEXING_NONE ? TRACE_FULL : TRACE_ORIGINS;
 }
 
-/* Finds out by experiment. Without `allow_lexer` it looks for none. */
+/* What to take for granted, where the likeliest guess has given a poor grammar. */
+enum lexer_guess { GUESS_LIKELIEST, GUESS_OTHER_TIMING, GUESS_NO_LEXER };
+
+/* Finds out by experiment. */
 void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct bytes *samples,
-                  size_t sample_count, bool allow_lexer);
+                  size_t sample_count, enum lexer_guess guess);
 void lexicon_free(struct lexicon *lexicon);
 
 bool lexicon_has_literal(const struct lexicon *lexicon, struct bytes text);
 
+/* For lexicon_find: fills `words`. */
+void lexicon_find_words(struct lexicon *lexicon, struct subject *subject);
 /* For lexicon_find, once it has a lexer: fills `literals`, `skipped`, `alphabet` and `extras`. */
 void lexicon_find_tokens(struct lexicon *lexicon, struct subject *subject);
 /* And then: sets `sentinel`. */

@@ -47,6 +47,16 @@ static uint32_t time_of_reading(const struct footprint *footprint, size_t index)
     return footprint->run.calls.items[footprint->readings.items[index]].entered;
 }
 
+/* That the reading looked at; NO_OFFSET if it looked at none. */
+static uint32_t first_offset(const struct footprint *footprint, size_t index) {
+    vec_each (look, &footprint->run.looks) {
+        if (index < footprint->readings.count && look->event->offset != NO_OFFSET &&
+            call_of(&footprint->run, look)->scanner == footprint->readings.items[index])
+            return look->event->offset;
+    }
+    return NO_OFFSET;
+}
+
 static uint32_t time_of_parting(const mark_vec *route, const mark_vec *other) {
     for (size_t i = 0; i < route->count; i++)
         if (i == other->count || route->items[i].key != other->items[i].key)
@@ -66,10 +76,10 @@ static struct moments moments_of(const struct running *running, const struct nod
     if (walk->pace == PACE_OFFSETS)
         return (struct moments){footprint_time_of(footprint, start),
                                 footprint_time_of(footprint, node->text.size)};
-    /* A piece may be several tokens. */
-    size_t next = node->depth, size = walk->tokens.texts.strings.items[node->piece].size;
-    uint32_t looked = footprint_time_of(footprint, start + size - 1);
-    while (time_of_reading(footprint, next) < looked) next++;
+    /* A piece may be several tokens, and a parser may peek by reading one twice. */
+    size_t end = start + walk->tokens.texts.strings.items[node->piece].size, next = 1;
+    uint32_t looked = footprint_time_of(footprint, end - 1);
+    while (time_of_reading(footprint, next) < looked || first_offset(footprint, next) < end) next++;
     return (struct moments){time_of_reading(footprint, next - 1), time_of_reading(footprint, next)};
 }
 
@@ -221,7 +231,7 @@ void walk_run(struct walk *walk) {
     vec_free(&running.misfit);
 }
 
-/* Misfits */
+/* The pace */
 
 struct polling {
     struct walk *walk;
@@ -229,6 +239,7 @@ struct polling {
     struct table firsts; /* the first piece of each route */
     struct table counts;
     size_t most_votes;
+    bool reads_on; /* past the misfit */
 };
 
 static void on_polled(void *context, size_t index, enum answer answer, struct bytes trace) {
@@ -248,17 +259,23 @@ static void on_polled(void *context, size_t index, enum answer answer, struct by
     size_t votes = count_up(&polling->counts, route) * length;
     if (votes <= polling->most_votes) return;
     polling->most_votes = votes;
+    size_t size = polling->walk->tokens.texts.strings.items[index].size;
+    polling->reads_on = footprint->readings.count > 1 &&
+                        first_offset(footprint, footprint->readings.count - 1) >= size;
     polling->walk->misfits[0] = table_get(&polling->firsts, route);
     polling->walk->misfits[1] = (uint32_t)index;
 }
 
-void walk_find_misfits(struct walk *walk) {
+void walk_find_pace(struct walk *walk) {
+    const struct lexicon *lexicon = walk->footprint.lexicon;
     struct polling polling = {.walk = walk};
+    if (lexicon->reader == NONE) return;
     for (size_t i = 0; i < walk->tokens.sure; i++)
         batch_add(&polling.batch, walk->tokens.texts.strings.items[i], walk->tokens.separator,
                   NO_BYTES);
     subject_trace(walk->subject, polling.batch.texts.items, polling.batch.texts.count, TRACE_VALUES,
                   on_polled, &polling);
+    walk->pace = lexicon->reads_all_first || polling.reads_on ? PACE_ROUTES : PACE_READINGS;
     batch_free(&polling.batch);
     table_free(&polling.firsts);
     table_free(&polling.counts);

@@ -47,7 +47,7 @@ struct walk {
 /* nodes.c. A new child waits until walk_run. */
 uint32_t walk_child(struct walk *walk, uint32_t parent, uint32_t piece);
 void walk_run(struct walk *walk);
-void walk_find_misfits(struct walk *walk);
+void walk_find_pace(struct walk *walk);
 /* Where the parser gave up on the text; NULL if that is not known. */
 const struct lapse *walk_lapse(const struct walk *walk, uint32_t node);
 

@@ -4,10 +4,13 @@
 
 enum { LONGEST_TOKEN = 16, TESTS_OF_A_KIND = 4, BLOCKS_OF_A_KIND = 8, MOST_TOKENS = 250 };
 
-static const char *const USUAL_TOKENS[] = {PLAIN_NAME, PLAIN_NUMBER, "\"q\"", "'q'", "\n", "Q"};
+static const char *const USUAL_TOKENS[] = {PLAIN_NAME, PLAIN_NUMBER, "7.7", "\"q\"",
+                                           "'q'",      "\n",         "Q"};
+/* For a language in which no name may come twice. */
+static const char *const OTHER_NAMES[] = {"qq", "qqq"};
 /* For a parser without a lexer, which may compare an operator's bytes one by one. */
 static const char *const USUAL_OPERATORS[] = {"==", "!=", "<=", ">=", "<>", ":=", "&&",
-                                              "||", "->", "=>", "..", "<<", "**", "7.7"};
+                                              "||", "->", "=>", "..", "<<", "**"};
 
 struct finder {
     struct footprint *footprint;
@@ -16,6 +19,7 @@ struct finder {
     struct interner stems, guesses;
     struct batch batch;
     struct table marks, kinds, tried;
+    struct table open_kinds; /* of names and numbers */
     uint64_t latest_kind;
 };
 
@@ -79,13 +83,16 @@ static void on_stem(void *context, size_t index, enum answer answer, struct byte
     }
     if (!stem.size) return;
     /* The parser may tell operators of one kind apart later on. */
-    bool is_operator = is_new && all_bytes(stem, is_mark) && !strpbrk((char *)stem.data, "\"'");
-    if ((returned != NONE && (is_new_kind || is_operator)) ||
-        is_matched_word(&footprint->run, stem))
+    bool is_fixed = table_get(&finder->open_kinds, finder->latest_kind) == NONE;
+    bool is_word = stem.size > 1 && all_bytes(stem, is_letter);
+    bool is_operator = all_bytes(stem, is_mark) && !strpbrk((char *)stem.data, "\"'");
+    bool shows_kinds = !footprint->lexicon->reads_all_first;
+    bool is_keyword = shows_kinds && is_word && is_fixed && (is_new || is_new_kind);
+    if (is_operator && (is_new || stem.size == 1) && (is_fixed || !shows_kinds) && returned != NONE)
         add_token(finder, stem);
-    if (is_new_kind && stem.size > 1 && all_bytes(stem, is_letter) &&
-        !footprint->lexicon->reads_all_first)
-        intern(&finder->tokens->keywords, stem);
+    if ((returned != NONE && is_new_kind) || is_keyword || is_matched_word(&footprint->run, stem))
+        add_token(finder, stem);
+    if (is_keyword) intern(&finder->tokens->keywords, stem);
     if (is_new && stem.size < LONGEST_TOKEN && footprint_time_of(footprint, stem.size) < returned)
         intern(&finder->stems, stem);
     if (all_bytes(stem, is_letter))
@@ -130,7 +137,10 @@ static void explore_lexer(struct walk_tokens *tokens, struct footprint *footprin
     struct interner bytes = {0};
     add_single_bytes(&bytes);
     kind_of(&finder, "");
-    for (size_t i = 0; i < COUNT_OF(USUAL_TOKENS); i++) kind_of(&finder, USUAL_TOKENS[i]);
+    for (size_t i = 0; i < COUNT_OF(USUAL_TOKENS); i++) {
+        uint64_t kind = kind_of(&finder, USUAL_TOKENS[i]);
+        if (is_word_byte((uint8_t)USUAL_TOKENS[i][0])) table_add(&finder.open_kinds, kind);
+    }
     if (kind_of(&finder, PLAIN_NAME) == kind_of(&finder, " " PLAIN_NAME))
         tokens->separator = bytes_of(" ");
     vec_each (byte, &bytes.strings) intern(&finder.guesses, *byte);
@@ -152,6 +162,7 @@ static void explore_lexer(struct walk_tokens *tokens, struct footprint *footprin
     batch_free(&finder.batch);
     table_free(&finder.marks);
     table_free(&finder.kinds);
+    table_free(&finder.open_kinds);
     table_free(&finder.tried);
 }
 
@@ -171,11 +182,10 @@ void walk_tokens_find(struct walk_tokens *tokens, struct footprint *footprint,
     if (!shows_kinds && tokens->separator.size)
         add_all(texts, USUAL_OPERATORS, COUNT_OF(USUAL_OPERATORS));
     if (!shows_kinds && !tokens->separator.size) add_single_bytes(texts);
-    for (uint8_t byte = '!'; byte <= (uint8_t)'~'; byte++)
+    for (uint8_t byte = '!'; byte <= (uint8_t)'~' && !shows_kinds; byte++)
         if (is_mark(byte) && byte != '"' && byte != '\'') intern(texts, bytes_at(&byte, 1));
-    vec_each (literal, &lexicon->literals.strings) {
-        if (!shows_kinds) intern(texts, *literal);
-    }
+    vec_each (literal, &lexicon->literals.strings) intern(texts, *literal);
+    if (tokens->separator.size) add_all(texts, OTHER_NAMES, COUNT_OF(OTHER_NAMES));
     tokens->sure = texts->strings.count;
     /* A lexer that knows some keywords has shown them all. */
     if (tokens->keywords.strings.count) return;

@@ -169,9 +169,7 @@ static void walk_free(struct walk *walk) {
 }
 
 void walk_inputs(struct subject *subject, struct lexicon *lexicon, struct interner *accepted) {
-    struct walk walk = {subject, .pace = lexicon->reader == NONE    ? PACE_OFFSETS
-                                         : lexicon->reads_all_first ? PACE_ROUTES
-                                                                    : PACE_READINGS};
+    struct walk walk = {.subject = subject};
     struct budget whole = subject_narrow(subject, TOKENS_SHARE);
     subject_limit_runs(subject, MOST_TOKEN_RUNS);
     footprint_init(&walk.footprint, subject, lexicon);
@@ -179,7 +177,7 @@ void walk_inputs(struct subject *subject, struct lexicon *lexicon, struct intern
     subject_set_budget(subject, whole);
 
     subject_limit_runs(subject, MOST_RUNS);
-    if (walk.pace == PACE_ROUTES) walk_find_misfits(&walk);
+    walk_find_pace(&walk);
     walk_from_nothing(&walk);
     subject_set_budget(subject, whole);
     vec_each (word, &walk.tokens.keywords.strings) {

@@ -75,7 +75,8 @@ static struct first_lexeme study_first(struct finder *finder, size_t length) {
         if (look->time >= until || event->offset == NO_OFFSET || !event_is_test(event) ||
             call_of(run, look)->scanner != call)
             continue;
-        if (event->offset > first.reach) first.reach = event->offset;
+        uint32_t last = event->offset + event_span(event) - 1;
+        if (last > first.reach) first.reach = last;
         if (event->offset == length) event_add_wanted(event, &first.wanted);
         if (event->offset == length && table_add(&once, place_in_scanner(run, look)))
             first.wants += hash_mix(1, place_in_scanner(run, look));

@@ -11,14 +11,6 @@ static bool is_line_counting(const struct trace_event *event) {
     return !(event->flags & EVENT_INDIRECT) && (wanted == '\n' || wanted == '\r' || !wanted);
 }
 
-/* How many bytes a look at the input takes in. */
-static uint32_t span_of(const struct trace_event *event) {
-    if (event->kind == EVENT_TEXT) return event->flags & EVENT_MATCHED ? event->value : 1;
-    if (event->kind == EVENT_READ || event->kind == EVENT_NUMBER)
-        return event->value ? event->value : 1;
-    return 1;
-}
-
 static bool is_strong(struct owners *owners, const struct run *run, const struct lexicon *lexicon,
                       const struct look *look, struct progress *at) {
     const struct trace_event *event = look->event;
@@ -52,7 +44,7 @@ static void add_touches(struct owners *owners, const struct run *run,
             (lexicon->lexing != LEXING_NONE && call_of(run, look)->scanner == NONE))
             continue;
         bool strong = is_strong(owners, run, lexicon, look, &at);
-        size_t end = min_size((size_t)event->offset + span_of(event), run->input.size + 1);
+        size_t end = min_size((size_t)event->offset + event_span(event), run->input.size + 1);
         for (size_t offset = event->offset; offset < end; offset++) {
             vec_push(&owners->touches, (struct touch){look, owners->latest.items[offset], strong});
             owners->latest.items[offset] = (uint32_t)owners->touches.count - 1;

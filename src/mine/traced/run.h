@@ -45,6 +45,12 @@ static inline const struct call *call_of(const struct run *run, const struct loo
 static inline bool event_is_test(const struct trace_event *event) {
     return event->kind != EVENT_READ && event->kind != EVENT_RECALL;
 }
+/* How many bytes a look at the input takes in. */
+static inline uint32_t event_span(const struct trace_event *event) {
+    bool has_length = event->kind == EVENT_READ || event->kind == EVENT_NUMBER ||
+                      (event->kind == EVENT_TEXT && event->flags & EVENT_MATCHED);
+    return has_length && event->value ? event->value : 1;
+}
 /* Whether the input equalled what it was compared with. */
 bool event_matched(const struct trace_event *event);
 /* What an EVENT_TEXT compared the input with. */

@@ -69,18 +69,22 @@ void footprint_take(struct footprint *footprint, struct bytes input, struct byte
         vec_push(marks, (struct mark){hash_mix(look->event->site, event_operands(look->event)[0]),
                                       look->time, look->call});
     }
+    uint32_t *latest = mem_new(run->calls.count, sizeof *latest); /* block of each call */
     vec_each (visit, &run->visits) {
         const struct call *call = &run->calls.items[visit->call];
         mark_vec *marks = call->scanner == NONE ? &footprint->blocks : &footprint->in_reader;
         uint32_t caller = call->scanner == NONE ? call->site : call->path;
-        vec_push(marks, (struct mark){hash_mix(caller, ~visit->site), visit->time, visit->call});
+        uint64_t edge = (uint64_t)latest[visit->call] << 32 | visit->site;
+        vec_push(marks, (struct mark){hash_mix(~caller, edge), visit->time, visit->call});
+        latest[visit->call] = visit->site;
     }
+    free(latest);
 }
 
 uint32_t footprint_time_of(const struct footprint *footprint, size_t offset) {
     vec_each (look, &footprint->run.looks) {
         const struct trace_event *event = look->event;
-        if (event->offset != NO_OFFSET && event->offset >= offset &&
+        if (event->offset != NO_OFFSET && event->offset + event_span(event) > offset &&
             table_get(&footprint->lexicon->ignored, event->site) == NONE)
             return look->time;
     }

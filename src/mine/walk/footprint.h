@@ -5,7 +5,7 @@
 
 #include "mine/traced/lexicon.h"
 
-/* A block in its caller, or a value at a site. */
+/* A block, by its caller and the block before it; or a value at a site. */
 struct mark {
     uint64_t key;
     uint32_t time, call;

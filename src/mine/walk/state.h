@@ -54,3 +54,6 @@ const struct lapse *walk_lapse(const struct walk *walk, uint32_t node);
 /* finish.c. Takes out of `unfinished` those that it brings to acceptance. For the others, it adds
  * to `stuck` a node where it did not know how to go on. */
 void walk_finish(struct walk *walk, u32_vec *unfinished, u32_vec *stuck);
+
+/* samples.c */
+void walk_add_samples(const struct walk *walk, struct interner *accepted);

@@ -6,8 +6,6 @@ enum { LONGEST_TOKEN = 16, TESTS_OF_A_KIND = 4, BLOCKS_OF_A_KIND = 8, MOST_TOKEN
 
 static const char *const USUAL_TOKENS[] = {PLAIN_NAME, PLAIN_NUMBER, "7.7", "\"q\"",
                                            "'q'",      "\n",         "Q"};
-/* For a language in which no name may come twice. */
-static const char *const OTHER_NAMES[] = {"qq", "qqq"};
 /* For a parser without a lexer, which may compare an operator's bytes one by one. */
 static const char *const USUAL_OPERATORS[] = {"==", "!=", "<=", ">=", "<>", ":=", "&&",
                                               "||", "->", "=>", "..", "<<", "**"};
@@ -185,7 +183,8 @@ void walk_tokens_find(struct walk_tokens *tokens, struct footprint *footprint,
     for (uint8_t byte = '!'; byte <= (uint8_t)'~' && !shows_kinds; byte++)
         if (is_mark(byte) && byte != '"' && byte != '\'') intern(texts, bytes_at(&byte, 1));
     vec_each (literal, &lexicon->literals.strings) intern(texts, *literal);
-    if (tokens->separator.size) add_all(texts, OTHER_NAMES, COUNT_OF(OTHER_NAMES));
+    for (size_t size = 2; size < sizeof LONGEST_PLAIN_NAME && tokens->separator.size; size++)
+        intern(texts, bytes_at(LONGEST_PLAIN_NAME, size));
     tokens->sure = texts->strings.count;
     /* A lexer that knows some keywords has shown them all. */
     if (tokens->keywords.strings.count) return;

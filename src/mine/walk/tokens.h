@@ -5,6 +5,9 @@
 
 #include "mine/walk/footprint.h"
 
+/* Its beginnings are tokens too, for a language in which no name may come twice. */
+#define LONGEST_PLAIN_NAME "qqq"
+
 struct walk_tokens {
     struct interner texts;
     struct interner keywords; /* words for which the lexer returns a kind of their own */

@@ -1,6 +1,5 @@
 #include "mine/walk/walk.h"
 
-#include "base/hash.h"
 #include "mine/walk/state.h"
 
 enum {
@@ -66,7 +65,7 @@ static void grow(struct growth *growth, uint32_t parent) {
 }
 
 /* What is finished teaches moves by which others can be. Where none helps, growing may. */
-static bool finish_or_grow(struct growth *growth, size_t grown) {
+static void finish_or_grow(struct growth *growth, size_t grown) {
     struct walk *walk = growth->walk;
     u32_vec stuck = {0};
     for (size_t left = SIZE_MAX; growth->unfinished.count < left;) {
@@ -85,7 +84,6 @@ static bool finish_or_grow(struct growth *growth, size_t grown) {
     }
     table_free(&once);
     vec_free(&stuck);
-    return !subject_spent(walk->subject);
 }
 
 static void walk_from_nothing(struct walk *walk) {
@@ -93,66 +91,21 @@ static void walk_from_nothing(struct walk *walk) {
     vec_push(&walk->nodes, (struct node){.text = bytes_of("")});
     vec_push(&walk->novel, 0);
     walk_run(walk);
-    size_t next = 0;
+    size_t next = 0, kept = 0;
     do {
         for (size_t end = walk->novel.count; next < end && !subject_spent(walk->subject); next++)
             grow(&growth, walk->novel.items[next]);
-    } while (finish_or_grow(&growth, next) && next < walk->novel.count);
+        finish_or_grow(&growth, next);
+        /* A parser that reads on after an error has shown those places in texts that were hopeless.
+         */
+        for (bool is_done = next == walk->novel.count; is_done && kept < walk->kept.count; kept++)
+            if (walk->pace == PACE_ROUTES && !walk->footprint.lexicon->reads_all_first)
+                vec_push(&walk->novel, walk->kept.items[kept]);
+    } while (next < walk->novel.count && !subject_spent(walk->subject));
     vec_free(&growth.unfinished);
     table_free(&growth.grown);
     table_free(&growth.lapses);
     table_free(&growth.as_names);
-}
-
-/* The node's text and then `rest`, with each other token that made the same step somewhere. */
-static void add_alike(const struct walk *walk, uint32_t index, struct bytes rest,
-                      struct table *shown, struct batch *batch) {
-    const struct node *node = &walk->nodes.items[index];
-    struct buf token = {0};
-    vec_each (other, &walk->nodes) {
-        if (!other->is_alive || other->step != node->step || other->piece >= walk->tokens.sure ||
-            !table_add(shown, hash_mix(other->step, other->piece)))
-            continue;
-        buf_set(&token, walk->tokens.texts.strings.items[other->piece]);
-        buf_add(&token, walk->tokens.separator);
-        batch_add(batch, walk->nodes.items[node->parent].text, buf_bytes(&token), rest);
-    }
-    buf_free(&token);
-}
-
-/* Pieces that the parser takes alike, as it may its operators, were finished only once. */
-static void add_kept(const struct walk *walk, struct interner *accepted) {
-    const struct node *nodes = walk->nodes.items;
-    struct table shown = {0}, steps = {0};
-    struct batch batch = {0};
-    vec_each (kept, &walk->kept) {
-        intern(accepted, nodes[*kept].text);
-        for (uint32_t at = *kept; at; at = nodes[at].parent)
-            table_add(&shown, hash_mix(nodes[at].step, nodes[at].piece));
-    }
-    vec_each (kept, &walk->kept) {
-        struct bytes text = nodes[*kept].text;
-        for (uint32_t at = *kept; at && walk->tokens.separator.size; at = nodes[at].parent)
-            if (table_add(&steps, nodes[at].step))
-                add_alike(walk, at, bytes_slice(text, nodes[at].text.size, text.size), &shown,
-                          &batch);
-    }
-    subject_keep_accepted(walk->subject, batch.texts.items, batch.texts.count, accepted);
-    batch_free(&batch);
-    table_free(&shown);
-    table_free(&steps);
-}
-
-/* Comments are skipped, so no walk over tokens meets one. */
-static void add_commented(struct subject *subject, struct bytes text, struct interner *accepted) {
-    static const char *const COMMENTS[] = {"# q q\n",    "// q q\n", "-- q q\n",
-                                           "; q q\n",    "% q q\n",  "' q q\n",
-                                           "/* q q */ ", "{ q q } ", "(* q q *) "};
-    struct batch batch = {0};
-    for (size_t i = 0; i < COUNT_OF(COMMENTS); i++)
-        batch_add(&batch, bytes_of(COMMENTS[i]), text, NO_BYTES);
-    subject_keep_accepted(subject, batch.texts.items, batch.texts.count, accepted);
-    batch_free(&batch);
 }
 
 static void walk_free(struct walk *walk) {
@@ -187,8 +140,6 @@ void walk_inputs(struct subject *subject, struct lexicon *lexicon, struct intern
         intern(&lexicon->literals, *word);
         intern(&lexicon->alphabet, *word);
     }
-    add_kept(&walk, accepted);
-    if (walk.kept.count && walk.tokens.separator.size)
-        add_commented(subject, walk.nodes.items[walk.kept.items[0]].text, accepted);
+    walk_add_samples(&walk, accepted);
     walk_free(&walk);
 }

@@ -16,7 +16,7 @@ enum {
 };
 
 /* Each is a share of what is left of the budget when the step begins. */
-static const double FOR_LEXICON = 0.2, FOR_SEARCH = 0.45, FOR_WALK = 0.3, FOR_GOING_ON = 0.2,
+static const double FOR_LEXICON = 0.2, FOR_SEARCH = 0.55, FOR_WALK = 0.3, FOR_GOING_ON = 0.2,
                     FOR_CROSSING = 0.08, FOR_COMPLETING = 0.2, FOR_MERGING = 0.4,
                     FOR_WIDENING = 0.4;
 
@@ -55,10 +55,10 @@ static bool may_find_more(const struct mining *mining) {
 
 /* Its inputs show what the search has missed, and whether the trees are of any use. */
 static void walk(struct mining *mining) {
-    if (mining->walked.strings.count ||
-        (mining->request->brief && examples_nest(&mining->examples)))
-        return;
-    if (examples_nest(&mining->examples)) mining->examples.lexicon.reads_in_one_place = false;
+    bool nests = examples_nest(&mining->examples);
+    bool is_hurried = mining->request->brief || mining->mined->cut_short;
+    if (mining->walked.strings.count || (nests && is_hurried)) return;
+    if (nests) mining->examples.lexicon.reads_in_one_place = false;
     mining_begin(mining, FOR_WALK);
     walk_inputs(mining->subject, &mining->examples.lexicon, &mining->walked);
     /* It is only a check, so it is no loss if the budget ends it. */
@@ -93,7 +93,7 @@ static void search(struct mining *mining) {
         size_t known = examples->all.count;
         mining_begin(mining, FOR_GOING_ON);
         trace_known(mining, &mining->walked, examples_sift);
-        bool has_news = examples->all.count > known;
+        bool has_news = examples->all.count > known || mining->mined->cut_short;
         if (nest_brackets(mining)) {
             example_search_free(search);
             search = example_search_new(examples, options);

@@ -57,7 +57,9 @@ bool fuzz_events(struct bytes input) {
     for (size_t at = 1 + TEXT_SIZE; at + EVENT_SIZE <= input.size; at += EVENT_SIZE)
         add_event(&trace, input.data + at, text);
     struct lexicon lexicon = {
-        .lexing = input.data[0] % 4, .scanner = 1, .dispatch = 1, .sees_tokens = input.data[0] & 4};
+        .lexing = input.data[0] % 4, .scanner = 1, .sees_tokens = input.data[0] & 4};
+    table_add(&lexicon.dispatch, 1);
+    if (input.data[0] & 8) table_add(&lexicon.stackers, 2);
     struct reading reading = {0};
     size_t length = min_size(input.data[0] >> 3, TEXT_SIZE);
     reading_of(&reading, &lexicon, text, length, buf_bytes(&trace));

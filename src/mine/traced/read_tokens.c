@@ -36,16 +36,13 @@ static bool outbids(struct lexicon *lexicon, const struct claim *claim, const st
     return false;
 }
 
-static void claim_by_testing(const struct reading *reading, struct lexicon *lexicon,
-                             struct claim *claims) {
+/* `latest` is the token's last test, and `earlier` leads from each to the one before. */
+static void claim_token(const struct reading *reading, struct lexicon *lexicon, struct claim *claim,
+                        uint32_t latest, const uint32_t *earlier) {
     const struct lexemes *lexemes = &reading->lexemes;
-    bool *is_settled = mem_new(lexemes->tokens.count + 2, sizeof *is_settled);
-    size_t end =
-        lexemes->tests.count; /* What comes after the last test of the end is no parsing. */
-    while (end && lexemes->tests.items[end - 1].token != lexemes->tokens.count) end--;
-    for (size_t i = end ? end : lexemes->tests.count; i-- > 0;) {
+    bool is_settled = false;
+    for (uint32_t i = latest; i != NONE; i = earlier[i]) {
         struct token_test test = lexemes->tests.items[i];
-        struct claim *claim = &claims[test.token];
         const struct trace_event *event = test.look->event;
         const struct lexeme *lexeme =
             test.token < lexemes->tokens.count ? token_at(lexemes, test.token) : NULL;
@@ -54,14 +51,33 @@ static void claim_by_testing(const struct reading *reading, struct lexicon *lexi
         if (event_matched(event) && event->flags & EVENT_CONSTANT &&
             (event_is_keyword_test(event) || (is_plain && event->offset == lexeme->start)))
             claim->is_keyword = true;
-        bool next_is_taken = claim[1].call != NONE && claim[1].time < test.look->time;
-        if (next_is_taken || !outbids(lexicon, claim, test.look, is_plain) ||
-            is_settled[test.token])
-            continue;
-        is_settled[test.token] = true;
+        bool next_is_taken = lexeme && test.token + 1 < lexemes->tokens.count &&
+                             claim[1].call != NONE && claim[1].time < test.look->time;
+        if (next_is_taken || !outbids(lexicon, claim, test.look, is_plain) || is_settled) continue;
+        is_settled = true;
         *claim = (struct claim){test.look->call, event->site, test.look->time, claim->is_keyword};
     }
-    free(is_settled);
+}
+
+/* From the right, since a test that comes after the next token was taken is no longer parsing. */
+static void claim_by_testing(const struct reading *reading, struct lexicon *lexicon,
+                             struct claim *claims) {
+    const struct lexemes *lexemes = &reading->lexemes;
+    size_t count = lexemes->tokens.count, end = lexemes->tests.count;
+    /* Nor is one that comes after the last test of the end. */
+    while (end && lexemes->tests.items[end - 1].token != count) end--;
+    if (!end) end = lexemes->tests.count;
+    uint32_t *latest = mem_new(count + 1, sizeof *latest);
+    uint32_t *earlier = mem_new(end + 1, sizeof *earlier);
+    for (size_t token = 0; token <= count; token++) latest[token] = NONE;
+    for (uint32_t i = 0; i < end; i++) {
+        earlier[i] = latest[lexemes->tests.items[i].token];
+        latest[lexemes->tests.items[i].token] = i;
+    }
+    for (size_t token = count + 1; token-- > 0;)
+        claim_token(reading, lexicon, &claims[token], latest[token], earlier);
+    free(latest);
+    free(earlier);
 }
 
 static bool is_name_byte(uint8_t byte) { return byte != '"' && byte != '\'' && byte != '\\'; }

@@ -27,12 +27,21 @@ def enter(function: int, depth: int = 1) -> None:
     add(events.enter_event(site(depth + 2), function))
 
 
-def variant(function: int, name: str, *callbacks: Any) -> int:
-    """What a function such as `take_while(test)` accepts depends on the function that it gets."""
-    key = function, *((getattr(each, "__name__", ""),
-                       getattr(getattr(each, "__code__", None), "co_firstlineno", 0))
-                      for each in callbacks)
+def identity(argument: Any) -> Any:
+    if type(argument) is str:
+        return argument
+    line = getattr(getattr(argument, "__code__", None), "co_firstlineno", 0)
+    return (getattr(argument, "__name__", ""), line) if callable(argument) else None
+
+
+def variant(function: int, name: str, *arguments: Any) -> int:
+    """What `take_while(test)` or `spell(word)` accepts depends on its argument."""
+    key = function, *map(identity, arguments)
+    if not any(key[1:]):
+        return function
     if key not in variants:
+        if len(variants) == MOST_CACHED:
+            return function
         variants[key] = events.number_for(key)
         events.new_names.append((variants[key], name))
     return variants[key]
@@ -132,15 +141,15 @@ def item(container: Any, key: Any) -> Any:
         return tokens.fetched(container[key])
     if isinstance(key, (Traced, Code)):
         note_look_up(key, container)
-        return container[bare(key)]
+        return tokens.renewed(container[bare(key)])
     return tokens.handled(container[tested(key)])
 
 
 def look_up(container: Any, method: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
     if arguments and isinstance(arguments[0], (Traced, Code)):
         note_look_up(arguments[0], container)
-        arguments = (bare(arguments[0]), *arguments[1:])
-    elif arguments:
+        return tokens.renewed(method(bare(arguments[0]), *arguments[1:], **named))
+    if arguments:
         tested(arguments[0])
     return method(*arguments, **named)
 
@@ -150,11 +159,20 @@ def look_up(container: Any, method: Callable[..., Any], /, *arguments: Any, **na
 INTEGER = re.compile(r"\s*[+-]?(0[xXoObB])?[0-9a-zA-Z_]*")
 DECIMAL = re.compile(r"\s*[+-]?[0-9_]*")
 REAL = re.compile(r"\s*[+-]?[0-9_]*(\.[0-9_]*)?([eE][+-]?[0-9]+)?")
+HEX_DIGITS = b"0123456789abcdefABCDEF"
+ESCAPE_LENGTHS = (2, 4, 8)  # so many hexadecimal digits are no number of their own
 
 
 def note_number(text: Any, form: re.Pattern[str], base: int) -> None:
     # Where a parser has gone through the digits of an escape itself, its own tests say more.
-    if isinstance(text, Traced) and not (base == 16 and text.end - 1 <= events.progress.offset):
+    if not isinstance(text, Traced) or base == 16 and text.end - 1 <= events.progress.offset:
+        return
+    if base == 16 and len(text.at) in ESCAPE_LENGTHS:
+        for index in range(len(text.at)):
+            text.note_members(site() + index, (index,), HEX_DIGITS)
+            if unit(text, index) not in HEX_DIGITS:
+                break
+    else:
         found = form.match(raw(text.plain).decode("latin-1"))
         events.add_number(site(), text.offset(0), found.end() if found else 0, base, form is REAL)
 

@@ -67,10 +67,15 @@ def gathers(function: ast.FunctionDef) -> bool:
                for loop in loops for part in ast.walk(loop))
 
 
-def called_parameters(function: ast.FunctionDef) -> list[str]:
-    called = {getattr(part.func, "id", "") for part in ast.walk(function)
-              if isinstance(part, ast.Call)}
-    return [parameter.arg for parameter in function.args.args if parameter.arg in called]
+def guiding_parameters(function: ast.FunctionDef) -> list[str]:
+    """Those that it calls, goes through, or looks things up in."""
+    guides = set()
+    for part in ast.walk(function):
+        if isinstance(part, (ast.Call, ast.For)):
+            guides.add(getattr(part.func if isinstance(part, ast.Call) else part.iter, "id", ""))
+        elif isinstance(part, ast.Compare) and isinstance(part.ops[0], (ast.In, ast.NotIn)):
+            guides.add(getattr(part.comparators[0], "id", ""))
+    return [parameter.arg for parameter in function.args.args if parameter.arg in guides]
 
 
 def subjects_of(test: ast.expr) -> set[str]:
@@ -150,8 +155,8 @@ class TracingRewriter(PlainRewriter):
         function = self.number(node, "function")
         events.new_names.append((function, node.name))
         documentation = node.body[:int(ast.get_docstring(node) is not None)]
-        callbacks = [ast.Name(name, ast.Load()) for name in called_parameters(node)]
-        entered = hook("variant", function, node.name, *callbacks) if callbacks else function
+        guides = [ast.Name(name, ast.Load()) for name in guiding_parameters(node)]
+        entered = hook("variant", function, node.name, *guides) if guides else function
         self.functions.append(function)
         # The signature stays as it is: libraries read annotations and decorators.
         module = ast.Module(node.body[len(documentation):], [])

@@ -77,6 +77,12 @@ def fetched(value: Any) -> Any:
     return value
 
 
+def renewed(value: Any) -> Any:
+    """It has been looked up by a part of the input. A table may give one token for many places."""
+    tokens.pop(id(value), None)
+    return value
+
+
 def stored(value: Any) -> Any:
     """A value is being returned, yielded or put away."""
     if not progress.marks_tokens or value is None or isinstance(value, (bool, Traced, list, type)):

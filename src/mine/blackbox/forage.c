@@ -83,9 +83,10 @@ static void add_mutants_for(struct forager *forager, const struct trace_event *e
             !strchr("aA7", text->data[0]))
             continue;
         add_mutant(forager, event->offset, event->kind == EVENT_TEXT ? event->value : 1, *text);
-        if (event->kind == EVENT_TEXT) continue;
-        /* A separator usually wants something after it. */
+        if (event->kind == EVENT_TEXT && !all_bytes(*text, is_mark)) continue;
+        /* A separator usually wants something on either side. */
         add_mutant(forager, event->offset + 1, 0, *text);
+        if (event->kind == EVENT_TEXT) continue;
         add_mutant(forager, event->offset + 1, 0, bytes_at((uint8_t[]){text->data[0], '7'}, 2));
     }
     interner_free(&wanted);

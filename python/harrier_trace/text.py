@@ -81,7 +81,7 @@ class Traced:
         is_copy = isinstance(other, Traced)
         had, wanted = raw(self.plain[index:index + count]), raw(other.plain if is_copy else other)
         flags = events.COPY if is_copy else events.CONSTANT
-        if len(had) == 1 == len(wanted) and not self.is_token:
+        if len(had) == 1 == len(wanted) and not (self.is_token and len(self.at) == 1):
             add_compare(at, self.at[index], had[0], wanted[0], flags & events.CONSTANT)
         elif wanted:
             add_text(at, self.offset(index), had, wanted, flags | events.ANY_CASE * self.any_case)

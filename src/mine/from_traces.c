@@ -16,7 +16,7 @@ enum {
 };
 
 /* Each is a share of what is left of the budget when the step begins. */
-static const double FOR_LEXICON = 0.2, FOR_SEARCH = 0.55, FOR_WALK = 0.3, FOR_GOING_ON = 0.2,
+static const double FOR_LEXICON = 0.2, FOR_SEARCH = 0.6, FOR_WALK = 0.3, FOR_GOING_ON = 0.2,
                     FOR_CROSSING = 0.08, FOR_COMPLETING = 0.2, FOR_MERGING = 0.4,
                     FOR_WIDENING = 0.4;
 

@@ -93,7 +93,9 @@ static harrier_grammar *learn_with_other_timing(struct mining *first) {
 void seek_other_opinions(struct mining *mining) {
     struct contest contest = {.mining = mining};
     const struct lexicon *lexicon = &mining->examples.lexicon;
-    bool is_flat = examples_look_flat(&mining->examples);
+    /* Without tokens or nesting, the parser may well cut its input up in any order. */
+    bool is_flat = examples_look_flat(&mining->examples) ||
+                   (lexicon->scanner == NONE && !examples_nest(&mining->examples));
     contest.precision = precision_of(&contest, mining->mined->grammar);
     bool is_poor = is_doubtful(&contest);
     if (is_poor && !is_flat && lexicon->sees_tokens && lexicon->lexing != LEXING_FIRST &&

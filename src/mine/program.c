@@ -1,5 +1,6 @@
 /* A program as a subject: verdicts come from the program itself, and traces from its twin. */
 #include "exec/twin.h"
+#include "mine/crew.h"
 #include "mine/subject.h"
 #include "mine/words.h"
 
@@ -14,7 +15,8 @@ struct program {
     struct target target, twin_target;
     size_t hangs, timed_runs;
     double seconds; /* that those runs took */
-    struct executor *plain, *twin;
+    struct executor *plain;
+    struct crew *twin;
     struct function_names functions;
 };
 
@@ -55,10 +57,11 @@ static bool run(void *context, const struct bytes *inputs, size_t count, enum tr
                 struct outcome *outcomes, harrier_error *err) {
     struct program *program = context;
     double started = clock_now();
-    if (!exec_run(mode ? program->twin : program->plain, inputs, count,
-                  (struct exec_request){.trace_mode = mode}, outcomes, err) ||
-        (mode && !confirm_failures(program, inputs, count, outcomes, err)))
-        return false;
+    struct exec_request request = {.trace_mode = mode};
+    bool ok = mode ? crew_run(program->twin, inputs, count, request, outcomes, err) &&
+                         confirm_failures(program, inputs, count, outcomes, err)
+                   : exec_run(program->plain, inputs, count, request, outcomes, err);
+    if (!ok) return false;
     adapt_timeouts(program, outcomes, count, clock_now() - started);
     return true;
 }
@@ -70,26 +73,28 @@ static const char *function_name(void *context, uint32_t function) {
 
 static void add_words(void *context, struct interner *words) {
     struct program *program = context;
-    words_of_program(exec_facts(program->twin ? program->twin : program->plain)->program, words);
+    const struct exec_facts *facts =
+        program->twin ? crew_facts(program->twin) : exec_facts(program->plain);
+    words_of_program(facts->program, words);
 }
 
 static void close_program(void *context) {
     struct program *program = context;
-    if (program->twin) exec_close(program->twin);
+    if (program->twin) crew_close(program->twin);
     if (program->plain) exec_close(program->plain);
     function_names_free(&program->functions);
     free(program);
 }
 
 static void open_twin(struct program *program, const struct target *target,
-                      struct exec_options options) {
+                      struct exec_options options, unsigned jobs) {
     harrier_error why = {0};
     options.twin = true;
     program->twin_target = *target;
     program->twin_target.timeout *= TWIN_SLOWNESS;
-    program->twin = exec_open(&program->twin_target, options, &why);
+    program->twin = crew_open(&program->twin_target, options, jobs, &why);
     if (program->twin)
-        function_names_read(&program->functions, exec_facts(program->twin)->program);
+        function_names_read(&program->functions, crew_facts(program->twin)->program);
     else
         notice(target->notices, "going on without traces: %s", why.message);
 }
@@ -105,7 +110,8 @@ struct subject *subject_open(const struct target *target, struct subject_options
         close_program(program);
         return NULL;
     }
-    if (twin_exists(exec_facts(program->plain)->program)) open_twin(program, target, exec);
+    if (twin_exists(exec_facts(program->plain)->program))
+        open_twin(program, target, exec, options.jobs);
     struct subject_source source = {program, run, program->twin ? function_name : NULL, add_words,
                                     close_program};
     return subject_from(source, options);

@@ -34,6 +34,7 @@ struct subject_options {
     bool (*on_failure)(void *context, struct bytes input, const struct outcome *outcome,
                        harrier_error *err);
     void *context;
+    unsigned jobs; /* that trace a program with a main */
 };
 
 struct subject_counts {

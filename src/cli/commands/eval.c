@@ -52,7 +52,7 @@ static bool open_subject(struct eval_run *run, struct cli_call *call) {
         return fail(err, "give either --python FILE[:FUNCTION] or a target after --");
     if (!cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &run->target, err))
         return false;
-    struct subject_options options = {{.deadline = run->deadline}, note_failure, run};
+    struct subject_options options = {{.deadline = run->deadline}, note_failure, .context = run};
     run->subject = settings->python
                        ? python_subject_open(settings->python, &run->target, options, err)
                        : subject_open(&run->target, options, err);

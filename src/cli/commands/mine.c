@@ -20,7 +20,7 @@ struct mine_settings {
     struct words samples;
     const char *output, *python, *work, *until, *findings;
     double seconds, stop_probability;
-    uint64_t runs, inputs, seed;
+    uint64_t runs, inputs, seed, jobs;
     bool printable, json;
 };
 
@@ -124,7 +124,10 @@ static bool prepare(struct mine_run *run, struct cli_call *call) {
     int stem = (int)(strlen(settings->output) - strlen(".bnf"));
     run->findings_folder =
         given ? mem_string(given) : mem_format("%.*s.out", stem, settings->output);
-    struct subject_options options = {{run->deadline, settings->runs}, on_failure, run};
+    struct subject_options options = {{run->deadline, settings->runs},
+                                      on_failure,
+                                      run,
+                                      cli_target_jobs(&run->target, settings->jobs)};
     run->subject = settings->python
                        ? python_subject_open(settings->python, &run->target, options, err)
                        : subject_open(&run->target, options, err);
@@ -287,6 +290,7 @@ static const struct cli_option options[] = {
      .help = "Keep to printable ASCII and white space"},
     {"findings", .value = "DIR", .type = OPTION_TEXT, FIELD(findings),
      .help = "Keep crashes and hangs here (default: --work, or else NAME.out for NAME.bnf)"},
+    JOBS_OPTION(struct mine_settings, "all; 1 with -f or -p"),
     SEED_OPTION(struct mine_settings),
     JSON_OPTION(struct mine_settings),
     {0},

@@ -35,7 +35,8 @@ uint64_t state_previous_place(struct tree tree) {
     return hash_outwards(tree, leaf, PLACE_DEPTH);
 }
 
-static uint64_t test_trait(const struct run *run, const struct look *look) {
+static uint64_t test_trait(const struct reading *reading, const struct look *look) {
+    const struct run *run = &reading->run;
     const struct trace_event *event = look->event;
     const struct call *call = call_of(run, look);
     uint64_t hash = hash_mix(call->path, event->site);
@@ -46,6 +47,10 @@ static uint64_t test_trait(const struct run *run, const struct look *look) {
         hash = hash_mix(hash, hash_bytes(event_wanted_text(event)));
     /* A helper that looks only at this one byte or token is told apart by its callers. */
     size_t depth = event->flags & EVENT_CONSTANT && event->kind != EVENT_TEXT ? 1 : TEST_DEPTH;
+    /* One that has consumed something is no helper, and may be called from very many places. */
+    if (depth > 1 && event->kind != EVENT_TEXT &&
+        run_common_call(run, reading->last_call, look->call) == look->call)
+        depth = 0;
     for (; depth && call->parent != NONE; depth--) {
         hash = hash_mix(hash, call->site);
         call = &run->calls.items[call->parent];
@@ -67,7 +72,7 @@ void state_traits(const struct reading *reading, const struct lexicon *lexicon, 
     traits->count = 0;
     vec_push(traits, hash_outwards(reading->tree, reading->tree.parts->after - 1, PLACE_DEPTH));
     vec_each (want, &reading->wants) {
-        if (event_is_test((*want)->event)) vec_push(traits, test_trait(run, *want));
+        if (event_is_test((*want)->event)) vec_push(traits, test_trait(reading, *want));
     }
     if (reading->wants.count) {
         vec_push(traits, pending_trait(reading, reading->wants.items[0]->call));
@@ -100,7 +105,7 @@ static bool add_replacements(const struct reading *reading, struct table *asked,
         if (offset < start || offset >= text.size || !event_is_test(look->event)) continue;
         bool is_keyword = event_is_keyword_test(look->event);
         is_compared |= is_keyword;
-        uint64_t key = test_trait(&reading->run, look);
+        uint64_t key = test_trait(reading, look);
         if (!table_add(asked, is_keyword ? hash_mix(key, state_surroundings(reading->tree)) : key))
             continue;
         struct interner wanted = {0};
@@ -123,11 +128,11 @@ static void add_next_bytes(const struct reading *reading, const struct lexicon *
         const struct trace_event *event = (*want)->event;
         /* What skips space is the same everywhere. */
         if (call_of(&reading->run, *want)->scanner != NONE &&
-            !table_add(asked, hash_mix(1, test_trait(&reading->run, *want))))
+            !table_add(asked, hash_mix(1, test_trait(reading, *want))))
             continue;
         event_add_wanted(event, &pieces);
         by_table |= event->flags & EVENT_INDIRECT &&
-                    table_add(asked, hash_mix(2, test_trait(&reading->run, *want)));
+                    table_add(asked, hash_mix(2, test_trait(reading, *want)));
     }
     for (uint8_t byte = '\t'; byte <= (uint8_t)'~' && by_table; byte++)
         if (is_mark(byte) || is_blank(byte)) intern(&pieces, bytes_at(&byte, 1));

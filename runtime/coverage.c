@@ -208,6 +208,13 @@ static uint32_t write_features(uint32_t *features) {
     return count;
 }
 
+bool harrier_took_edge(uint32_t edge) {
+    for (const struct region *region = regions; region < regions + region_count; region++)
+        if (edge - region->first_edge < region->size)
+            return region->counters[edge - region->first_edge];
+    return edge - INLINE_EDGE_LIMIT < HASHED_EDGE_LIMIT && hashed[edge - INLINE_EDGE_LIMIT];
+}
+
 uint32_t harrier_collect_coverage(const uint8_t *seen, enum wanted_coverage wanted,
                                   uint32_t *features) {
     bool unseen = scan_hashed(seen);

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "runtime/tracer.h"
@@ -50,6 +51,9 @@ enum task { TASK_RUN, TASK_MUTATE, TASK_CROSS_OVER, TASK_FIX_UP };
 
 enum wanted_coverage { WANT_NO_COVERAGE, WANT_NEW_COVERAGE, WANT_ALL_COVERAGE };
 
+/* Which runs are valid, and so have their coverage compared with that of other valid runs. */
+enum valid_runs { NO_RUNS, ACCEPTED_RUNS, ACCEPTED_RUNS_WITH_EDGE, ACCEPTED_RUNS_WITHOUT_EDGE };
+
 struct span {
     uint32_t start, size;
 };
@@ -65,11 +69,16 @@ struct orders {
     /* For each batch. */
     uint32_t serial, task, count, coverage, trace_mode, seed, max_size;
     struct span inputs[SLOT_LIMIT];
+    /* Early runtimes of this version know neither these nor `seen_valid`, and work without. */
+    uint32_t valid_runs, telling_edge;
     _Alignas(64) uint8_t seen[EDGE_LIMIT]; /* for each edge, a bit for each bucket */
     uint8_t data[DATA_CAPACITY];
+    uint8_t seen_valid[EDGE_LIMIT];
 };
 
-enum { RESULT_REJECTED = 1, RESULT_DISCARDED = 2, RESULT_UNBALANCED = 4 };
+_Static_assert(offsetof(struct orders, seen) == 6208, "targets that are already built rely on it");
+
+enum { RESULT_REJECTED = 1, RESULT_DISCARDED = 2, RESULT_UNBALANCED = 4, RESULT_FAILS_EDGE = 8 };
 
 /* Each slot's part of `features`, `trace` or `data` begins where the slot before ended. */
 struct result {
@@ -112,6 +121,10 @@ struct message {
 static inline bool signal_is_fault(int number) {
     return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
            number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
+static inline bool fails_edge_test(enum valid_runs valid_runs, bool edge_taken) {
+    return valid_runs == (edge_taken ? ACCEPTED_RUNS_WITHOUT_EDGE : ACCEPTED_RUNS_WITH_EDGE);
 }
 
 /* Which of the eight buckets a count other than 0 falls in. */

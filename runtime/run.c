@@ -59,6 +59,15 @@ void harrier_begin_run(uint32_t slot, const uint8_t *input) {
     if (run.tracing) begin_trace(slot, input);
 }
 
+/* A program's exit status is not known yet, so the engine has the last word on what is valid. */
+static const uint8_t *seen_by_like_runs(const struct orders *orders) {
+    if (orders->valid_runs > ACCEPTED_RUNS &&
+        fails_edge_test(orders->valid_runs, harrier_took_edge(orders->telling_edge)))
+        harrier_run_flags |= RESULT_FAILS_EDGE;
+    bool valid = orders->valid_runs && !(harrier_run_flags & (RESULT_REJECTED | RESULT_FAILS_EDGE));
+    return valid ? orders->seen_valid : orders->seen;
+}
+
 bool harrier_end_run(void) {
     const struct orders *orders = harrier_orders;
     struct results *results = harrier_results;
@@ -69,7 +78,7 @@ bool harrier_end_run(void) {
         trace_end = (uint32_t)trace_area()->used;
     }
     if (orders->coverage != WANT_NO_COVERAGE)
-        run.features_end += harrier_collect_coverage(orders->seen, orders->coverage,
+        run.features_end += harrier_collect_coverage(seen_by_like_runs(orders), orders->coverage,
                                                      results->features + run.features_end);
     if (run.allocations > 0) harrier_run_flags |= RESULT_UNBALANCED;
     results->slots[run.slot] = (struct result){harrier_run_flags, run.features_end, trace_end};

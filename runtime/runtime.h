@@ -54,6 +54,8 @@ uint32_t harrier_collect_coverage(const uint8_t *seen, enum wanted_coverage want
                                   uint32_t *features);
 /* It must come before the first collection. */
 void harrier_clear_coverage(void);
+/* In the run that is yet to be collected. */
+bool harrier_took_edge(uint32_t edge);
 uint32_t harrier_inline_edges(void);
 /* See COUNTERS_VARIABLE. */
 void harrier_announce_counters(int fd);

@@ -4,6 +4,12 @@
 
 #include "base/vec.h"
 
+int bytes_compare_by_size(const void *first, const void *second) {
+    const struct bytes *a = first, *b = second;
+    if (a->size != b->size) return a->size < b->size ? -1 : 1;
+    return a->size ? memcmp(a->data, b->data, a->size) : 0;
+}
+
 void buf_grow(struct buf *buf, size_t extra) {
     buf->data = vec_grow(buf->data, &buf->capacity, buf->size + extra + 1, 1);
 }

@@ -34,6 +34,9 @@ static inline const uint8_t *bytes_find(struct bytes all, struct bytes part) {
     return all.size && part.size ? memmem(all.data, all.size, part.data, part.size) : NULL;
 }
 
+/* For sorting an array of struct bytes: the shortest first, and then by content. */
+int bytes_compare_by_size(const void *first, const void *second);
+
 void buf_grow(struct buf *buf, size_t extra);
 
 /* Makes room for `extra` more bytes, and returns where they go. The size stays. */

@@ -54,11 +54,9 @@ static void add_bar(struct buf *out, size_t part, size_t whole) {
 }
 
 static void add_sources(struct buf *out, const struct fuzz_status *status) {
-    static const char *const names[FAMILY_COUNT] = {[FAMILY_BYTES] = "bytes",
-                                                    [FAMILY_TOKENS] = "tokens",
-                                                    [FAMILY_TREES] = "trees",
-                                                    [FAMILY_COMPARES] = "comparisons",
-                                                    [FAMILY_OTHER] = "other"};
+    static const char *const names[FAMILY_COUNT] = {
+        [FAMILY_BYTES] = "bytes",          [FAMILY_TOKENS] = "tokens", [FAMILY_TREES] = "trees",
+        [FAMILY_COMPARES] = "comparisons", [FAMILY_NESTS] = "nests",   [FAMILY_OTHER] = "other"};
     const char *separator = "";
     for (size_t family = 0; family < FAMILY_COUNT; family++) {
         if (!status->kept_by[family]) continue;
@@ -70,10 +68,9 @@ static void add_sources(struct buf *out, const struct fuzz_status *status) {
 
 static void add_grammar(struct buf *out, const struct fuzz_status *status) {
     add_label(out, "grammar");
-    if (status->grammar) {
-        size_t named = 0;
-        vec_each (rule, &status->grammar->rules) named += rule->form == RULE_NAMED;
-        buf_printf(out, "%s, %zu rules", status->learned ? "learned" : "given", named);
+    if (status->grammar_rules) {
+        buf_printf(out, "%s, %zu rules", status->learned ? "learned" : "given",
+                   status->grammar_rules);
     } else {
         buf_add_text(out, "none");
     }

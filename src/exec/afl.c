@@ -175,8 +175,14 @@ static bool start_server(struct executor *executor, struct afl *afl, harrier_err
 }
 
 /* Leaves the map at zero. Its first counter is no edge: the runtime always sets it. */
-static void collect_features(struct executor *executor, struct afl *afl, enum exec_coverage wanted,
-                             struct outcome *outcome) {
+static void collect_features(struct executor *executor, struct afl *afl,
+                             struct exec_request request, struct outcome *outcome) {
+    enum exec_coverage wanted = request.coverage;
+    struct validity validity = request.validity;
+    outcome->fails_edge = fails_edge_test((enum valid_runs)validity.test,
+                                          validity.edge < afl->map_size && afl->map[validity.edge]);
+    const uint8_t *seen =
+        outcome_is_valid(outcome, validity) ? executor->seen_valid : executor->seen;
     bool any_new = false;
     afl->features.count = 0;
     afl->map[0] = 0;
@@ -187,7 +193,7 @@ static void collect_features(struct executor *executor, struct afl *afl, enum ex
             if (!afl->map[edge]) continue;
             unsigned bucket = bucket_of(afl->map[edge]);
             afl->map[edge] = 0;
-            any_new |= !(executor->seen[edge] >> bucket & 1);
+            any_new |= !(seen[edge] >> bucket & 1);
             vec_push(&afl->features, (uint32_t)(edge * FEATURES_PER_EDGE + bucket));
         }
     }
@@ -262,7 +268,7 @@ static bool run(struct executor *executor, struct job job, size_t *done, harrier
     do {
         struct outcome *outcome = &job.outcomes[*done];
         if (!run_one(executor, afl, job.inputs[*done], outcome, err)) return false;
-        collect_features(executor, afl, job.request.coverage, outcome);
+        collect_features(executor, afl, job.request, outcome);
     } while (++*done < most && afl->stopped_worker && !deadline_due(executor->options.deadline));
     /* Quick runs never reach a tick, and what they leak is no one input's fault. */
     if (afl->stopped_worker &&
@@ -279,7 +285,8 @@ static void close_afl(struct executor *executor) {
     vec_free(&afl->features);
     free(afl);
     free(executor->seen);
-    executor->state = executor->seen = NULL;
+    free(executor->seen_valid);
+    executor->state = executor->seen = executor->seen_valid = NULL;
     executor->backend = NULL;
 }
 
@@ -297,6 +304,7 @@ bool afl_open(struct executor *executor, harrier_error *err) {
     memset(afl->map, 0, afl->map_size);
     executor->seen_size = afl->map_size + sizeof(uint64_t);
     executor->seen = mem_new(executor->seen_size, 1);
+    executor->seen_valid = mem_new(executor->seen_size, 1);
     executor->facts.method = METHOD_AFL;
     executor->facts.edge_count = afl->map_size;
     executor->facts.edges_hashed = afl->map_size == USUAL_MAP;

@@ -41,7 +41,7 @@ struct executor {
     /* A backend's `open` sets these, and the facts that it learns. */
     const struct backend *backend;
     void *state;
-    uint8_t *seen; /* for each edge that it may report, a bit for each bucket */
+    uint8_t *seen, *seen_valid; /* for each edge that it may report, a bit for each bucket */
     size_t seen_size;
 };
 

@@ -106,26 +106,28 @@ bool exec_transform(struct executor *executor, struct transform transform, struc
 
 static uint8_t bucket_bit(uint32_t feature) { return (uint8_t)(1U << feature % FEATURES_PER_EDGE); }
 
-static bool is_unseen(const struct executor *executor, uint32_t feature) {
-    uint32_t edge = feature / FEATURES_PER_EDGE;
-    return edge < executor->seen_size && !(executor->seen[edge] & bucket_bit(feature));
-}
-
-size_t exec_mark_seen(struct executor *executor, const uint32_t *features, size_t count) {
+size_t exec_mark_seen(struct executor *executor, bool valid, const uint32_t *features,
+                      size_t count) {
     size_t fresh = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!is_unseen(executor, features[i])) continue;
-        executor->seen[features[i] / FEATURES_PER_EDGE] |= bucket_bit(features[i]);
-        fresh++;
+        uint32_t edge = features[i] / FEATURES_PER_EDGE;
+        if (edge >= executor->seen_size) continue;
+        fresh += !(executor->seen[edge] & bucket_bit(features[i]));
+        executor->seen[edge] |= bucket_bit(features[i]);
+        if (valid) executor->seen_valid[edge] |= bucket_bit(features[i]);
     }
     return fresh;
 }
 
-size_t exec_list_unseen(const struct executor *executor, const uint32_t *features, size_t count,
-                        uint32_t *unseen) {
+size_t exec_list_unseen(const struct executor *executor, bool valid, const uint32_t *features,
+                        size_t count, uint32_t *unseen) {
+    const uint8_t *seen = valid ? executor->seen_valid : executor->seen;
     size_t listed = 0;
-    for (size_t i = 0; i < count; i++)
-        if (is_unseen(executor, features[i])) unseen[listed++] = features[i];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t edge = features[i] / FEATURES_PER_EDGE;
+        if (edge < executor->seen_size && !(seen[edge] & bucket_bit(features[i])))
+            unseen[listed++] = features[i];
+    }
     return listed;
 }
 

@@ -33,9 +33,16 @@ enum exec_coverage {
     COVERAGE_ALL
 };
 
+/* Which accepted runs count as valid. Where a target accepts everything, an edge may tell. */
+struct validity {
+    enum { VALID_NEVER, VALID_IF_ACCEPTED, VALID_WITH_EDGE, VALID_WITHOUT_EDGE } test;
+    uint32_t edge;
+};
+
 /* What the caller wants to know of the runs of one exec_run. A zeroed one asks for verdicts. */
 struct exec_request {
     enum exec_coverage coverage;
+    struct validity validity;
     bool output;         /* standard output and error of every run; ends batching */
     unsigned trace_mode; /* for the traced twin: passed on to the tracer; 0 records nothing */
     const char *name;    /* for the log; by default an input goes by its SHA-1 */
@@ -69,6 +76,7 @@ struct outcome {
     bool exited;     /* a harness called exit(); `ending` is the verdict of `status` */
     bool discard;    /* a harness returned -1 */
     bool unbalanced; /* under a leak checker, it allocated more blocks than it freed */
+    bool fails_edge; /* the test of exec_request.validity */
     uint32_t feature_count;
     const uint32_t *features;        /* edge * FEATURES_PER_EDGE + bucket, in no set order */
     const struct run_detail *detail; /* never NULL */
@@ -137,14 +145,20 @@ struct transform {
 bool exec_transform(struct executor *executor, struct transform transform, struct bytes *inputs,
                     size_t count, harrier_error *err);
 
-/* From now on these do not count as new. Returns how many did until now. */
-size_t exec_mark_seen(struct executor *executor, const uint32_t *features, size_t count);
+/* From now on these do not count as new; in a valid run, only if they are from one. Returns how
+ * many no run had shown. */
+size_t exec_mark_seen(struct executor *executor, bool valid, const uint32_t *features,
+                      size_t count);
 /* Copies those that still count as new to `unseen`, which may be `features`. Returns how many. */
-size_t exec_list_unseen(const struct executor *executor, const uint32_t *features, size_t count,
-                        uint32_t *unseen);
+size_t exec_list_unseen(const struct executor *executor, bool valid, const uint32_t *features,
+                        size_t count, uint32_t *unseen);
 
 /* The next run starts in a fresh process. */
 void exec_restart(struct executor *executor);
+
+static inline bool outcome_is_valid(const struct outcome *outcome, struct validity validity) {
+    return validity.test != VALID_NEVER && outcome->ending == RUN_ACCEPTED && !outcome->fails_edge;
+}
 
 static inline bool outcome_is_verdict(const struct outcome *outcome) {
     return outcome->ending == RUN_ACCEPTED || outcome->ending == RUN_REJECTED;

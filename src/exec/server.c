@@ -9,6 +9,11 @@
 _Static_assert((int)SLOT_LIMIT == (int)BATCH_LIMIT && (int)DATA_CAPACITY >= (int)INPUT_LIMIT,
                "a batch must fit the orders");
 
+_Static_assert((int)VALID_IF_ACCEPTED == (int)ACCEPTED_RUNS &&
+                   (int)VALID_WITH_EDGE == (int)ACCEPTED_RUNS_WITH_EDGE &&
+                   (int)VALID_WITHOUT_EDGE == (int)ACCEPTED_RUNS_WITHOUT_EDGE,
+               "the test is passed on as it is");
+
 enum {
     /* A server that loses this many orders in a row is beyond restarting. */
     MOST_FRUITLESS = 8,
@@ -139,6 +144,7 @@ static void take_trace(struct executor *executor, const struct results *results,
 static inline void take_result(struct executor *executor, const struct results *results,
                                struct result result, struct cursor *cursor,
                                struct outcome *outcome) {
+    outcome->fails_edge = result.flags & RESULT_FAILS_EDGE;
     outcome->unbalanced = result.flags & RESULT_UNBALANCED;
     if (result.features_end > cursor->features &&
         result.features_end <= COUNT_OF(results->features)) {
@@ -259,6 +265,8 @@ static bool run_job(struct executor *executor, struct job job, size_t *done, har
     retire_swollen_worker(executor, server);
     orders->task = TASK_RUN;
     orders->coverage = wanted[job.request.coverage];
+    orders->valid_runs = job.request.validity.test;
+    orders->telling_edge = job.request.validity.edge;
     orders->trace_mode = job.request.trace_mode;
     if (server->form == FORM_RUNTIME && executor->facts.harness) {
         bool single = orders->one_run || job.request.output;
@@ -331,6 +339,7 @@ bool server_open(struct executor *executor, harrier_error *err) {
     if (!server_share_memory(server, err)) return false;
     struct orders *orders = server->orders;
     executor->seen = orders->seen;
+    executor->seen_valid = orders->seen_valid;
     executor->seen_size = sizeof orders->seen;
     server->form = best_form(executor);
     const struct program_traits *traits = launch_traits(executor->launch);

@@ -119,8 +119,8 @@ static bool measure(struct examination *examination, struct bytes input) {
 }
 
 static struct reduce_budget budget_of(const struct finding_store *store) {
-    return (struct reduce_budget){store->options.minimise_runs,
-                                  .deadline = store->options.deadline};
+    return (struct reduce_budget){store->options.minimise_runs, .deadline = store->options.deadline,
+                                  .reuse_process = store->options.reuse_process};
 }
 
 static bool try_history(struct examination *examination) {
@@ -222,6 +222,10 @@ static bool confirm(struct examination *examination, enum verdict *verdict) {
     if (examination->evidence.handled && !examination->attempts) return true;
     if (!examination->reproduced && suspect->history_count && !try_history(examination))
         return false;
+    /* A SIGKILL that nothing brings back came from outside: from a user, or from the kernel. */
+    if (!examination->reproduced && !examination->sequence.count &&
+        evidence_is(&examination->evidence, "SIGKILL"))
+        return true;
     return conclude(examination, verdict);
 }
 
@@ -325,23 +329,4 @@ static bool minimise_all(void *context, unsigned job, harrier_error *err) {
 
 bool findings_minimise(struct finding_store *store, unsigned jobs, harrier_error *err) {
     return parallel_run(jobs, minimise_all, store, err);
-}
-
-uint64_t findings_signature(struct finding_store *store, const struct outcome *outcome) {
-    struct evidence evidence = {0};
-    evidence_from_outcome(&evidence, outcome, store->symbols);
-    uint64_t signature = signature_of(&evidence);
-    evidence_free(&evidence);
-    return signature;
-}
-
-bool findings_knows(struct finding_store *store, const struct outcome *outcome) {
-    struct evidence evidence = {0};
-    evidence_from_outcome(&evidence, outcome, store->symbols);
-    pthread_mutex_lock(&store->lock);
-    const struct finding *finding = find_by_evidence(store, &evidence);
-    bool known = finding && finding->summary.reproduces;
-    pthread_mutex_unlock(&store->lock);
-    evidence_free(&evidence);
-    return known;
 }

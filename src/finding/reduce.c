@@ -16,6 +16,7 @@ struct reduction {
     struct identity wanted;
     enum access access;
     bool wanders; /* where it strikes is a matter of chance */
+    bool screens; /* a candidate gets a process of its own only if it fails in a used one */
     size_t size;  /* of the smallest input so far */
     bool failed;
     harrier_error *err;
@@ -41,6 +42,15 @@ static void spend(struct reduce_budget *budget, uint64_t runs) {
     budget->runs -= runs < budget->runs ? runs : budget->runs;
 }
 
+static bool fails_in_used_process(struct reduction *reduction, struct bytes input) {
+    struct evidence evidence = {0};
+    reduction->failed =
+        !replay(reduction->replayer, REPLAY_REUSING, input, &evidence, reduction->err);
+    bool fails = evidence.trouble != TROUBLE_NONE;
+    evidence_free(&evidence);
+    return fails;
+}
+
 static enum shrink_answer still_fails(void *context, struct bytes candidate) {
     struct reduction *reduction = context;
     if (is_spent(reduction->budget)) return SHRINK_STOP;
@@ -48,6 +58,10 @@ static enum shrink_answer still_fails(void *context, struct bytes candidate) {
     if (reduction->wanders && size > EXHAUSTING_SIZE &&
         candidate.size > size - size / EXHAUSTING_CUT_SHARE)
         return SHRINK_DROP;
+    if (reduction->screens && !fails_in_used_process(reduction, candidate)) {
+        spend(reduction->budget, 1);
+        return reduction->failed ? SHRINK_STOP : SHRINK_DROP;
+    }
     struct evidence evidence = {0};
     reduction->failed =
         !replay(reduction->replayer, reduction->way, candidate, &evidence, reduction->err);
@@ -86,6 +100,9 @@ bool reduce_input(struct replayer *replayer, struct shrinker shrinker, struct re
     if (reduction.way == REPLAY_QUICK && still_fails(&reduction, buf_bytes(input)) == SHRINK_DROP &&
         !reduction.wanders)
         reduction.way = REPLAY_WATCHED;
+    reduction.screens = budget->reuse_process && reduction.way == REPLAY_QUICK &&
+                        !fails_in_used_process(&reduction, bytes_of("")) && !reduction.failed &&
+                        fails_in_used_process(&reduction, buf_bytes(input));
     if (!reduction.failed)
         minimise(&smaller, shrinker, (struct shrink_test){still_fails, &reduction});
 

@@ -9,6 +9,8 @@ struct reduce_budget {
     struct deadline deadline;
     void (*progress)(void *context, size_t size); /* told of each smaller input; may be NULL */
     void *context;
+    /* For a harness: most candidates do not fail, and a used process shows that with no fork. */
+    bool reuse_process;
 };
 
 /* `evidence` is of `input`, and both are replaced by those of the smallest input found. A result

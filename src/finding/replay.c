@@ -6,7 +6,7 @@
 static const double BRIEF_SECONDS = 0.2;
 enum { BRIEF_MEMORY_MB = 128 };
 
-enum server { SERVER_ISOLATED, SERVER_FOR_LEAKS, SERVER_BATCHED, SERVERS };
+enum server { SERVER_ISOLATED, SERVER_FOR_LEAKS, SERVER_BATCHED, SERVER_REUSED, SERVERS };
 
 struct replayer {
     struct target target, target_for_leaks;
@@ -61,13 +61,13 @@ static bool run_forked(struct replayer *replayer, enum server server, const stru
     struct executor **executor = &replayer->executors[server];
     const struct target *target =
         server == SERVER_FOR_LEAKS ? &replayer->target_for_leaks : &replayer->target;
-    bool isolate = server != SERVER_BATCHED;
+    bool isolate = server < SERVER_BATCHED;
     struct exec_options options = {
         .isolate = isolate, .watch_signals = isolate, .deadline = replayer->deadline};
     evidence_free(evidence);
     if (!*executor && !(*executor = exec_open(target, options, err)))
         return deadline_interrupted(replayer->deadline);
-    exec_restart(*executor);
+    if (server != SERVER_REUSED) exec_restart(*executor);
     struct outcome *outcomes = mem_new(count, sizeof *outcomes);
     bool ok = exec_run(*executor, inputs, count, (struct exec_request){0}, outcomes, err);
     for (size_t i = 0; ok && i < count && evidence->trouble == TROUBLE_NONE; i++)
@@ -108,6 +108,7 @@ bool replay(struct replayer *replayer, enum replay_way way, struct bytes input,
             struct evidence *evidence, harrier_error *err) {
     if (way == REPLAY_WATCHED || way == REPLAY_BRIEF)
         return run_watched(replayer, way, input, evidence, err);
+    if (way == REPLAY_REUSING) return run_forked(replayer, SERVER_REUSED, &input, 1, evidence, err);
     bool leaks = way == REPLAY_FOR_LEAKS && replayer->target_for_leaks.leaks;
     if (!run_forked(replayer, leaks ? SERVER_FOR_LEAKS : SERVER_ISOLATED, &input, 1, evidence, err))
         return false;

@@ -19,6 +19,7 @@ enum replay_way {
     /* A fork of the started target; and the watcher as well if that does not show the place. */
     REPLAY_QUICK,
     REPLAY_FOR_LEAKS, /* the same, and with the slow check for leaks if the target asks for it */
+    REPLAY_REUSING,   /* a harness, in the process that ran the input before */
     REPLAY_WATCHED,
     /* Watched, under a fraction of the limits: enough to tell one hang or growth from another. */
     REPLAY_BRIEF

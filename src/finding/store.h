@@ -20,6 +20,7 @@ struct store_options {
     struct deadline deadline; /* when due, a finding is stored with no more minimising */
     uint64_t minimise_runs;   /* for each finding; 0 for the usual */
     bool minimise_later;      /* leave it to findings_minimise */
+    bool reuse_process;       /* see struct reduce_budget */
     /* Asked at the start about each old finding that came from findings_add: SHRINK_DROP marks it
      * as no longer reproducing. Without it they stay as they are. */
     struct shrink_test recheck;
@@ -92,11 +93,6 @@ struct described_finding {
 
 bool findings_add(struct finding_store *store, const struct described_finding *described,
                   enum verdict *verdict, struct finding_summary *summary, harrier_error *err);
-
-/* For those who replay and minimise by themselves; neither runs or stores anything. */
-bool findings_knows(struct finding_store *store, const struct outcome *outcome);
-/* Equal for runs that show the same bug; 0 if nothing went wrong. */
-uint64_t findings_signature(struct finding_store *store, const struct outcome *outcome);
 
 /* Changes when the target does; 0 without one. */
 uint64_t findings_fingerprint(const struct finding_store *store);

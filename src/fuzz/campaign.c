@@ -11,17 +11,21 @@ enum { LEAST_DEFAULT_LENGTH = 4096, LARGEST_DEFAULT_LENGTH = 1 << 20 };
 
 static const double MONITOR_SECONDS = 0.02, SAVE_SECONDS = 1;
 
-/* A program may have the runtime and yet no instrumented code. */
-static bool detect_blindness(struct campaign *campaign, harrier_error *err) {
+/* Finds out whether the target gives coverage, since a program may have the runtime and yet no
+ * instrumented code; and whether it rejects nonsense. */
+static bool try_target(struct campaign *campaign, harrier_error *err) {
     struct executor *executor = campaign->first_executor;
     const struct exec_facts *facts = exec_facts(executor);
-    struct bytes input = bytes_of("\n");
-    struct outcome outcome;
-    if (!exec_run(executor, &input, 1, (struct exec_request){.coverage = COVERAGE_ALL}, &outcome,
-                  err))
+    struct bytes inputs[] = {bytes_of("\n"), bytes_of("]) : '\"{ ,%")};
+    struct outcome outcomes[COUNT_OF(inputs)];
+    if (!exec_run(executor, inputs, COUNT_OF(inputs),
+                  (struct exec_request){.coverage = COVERAGE_ALL}, outcomes, err))
         return false;
+    if (outcomes[1].ending == RUN_REJECTED)
+        campaign->validity = (struct validity){.test = VALID_IF_ACCEPTED};
     campaign->blind =
-        !facts->edge_count || (outcome_is_verdict(&outcome) && !outcome.feature_count);
+        !facts->edge_count || (outcome_is_verdict(&outcomes[0]) && !outcomes[0].feature_count &&
+                               !outcomes[1].feature_count);
     exec_restart(executor);
     return true;
 }
@@ -35,7 +39,7 @@ static bool start_target(struct campaign *campaign, harrier_error *err) {
     campaign->first_executor =
         exec_open(&campaign->first_target,
                   (struct exec_options){.deadline = campaign_deadline(campaign)}, err);
-    if (!campaign->first_executor || !detect_blindness(campaign, err)) return false;
+    if (!campaign->first_executor || !try_target(campaign, err)) return false;
     campaign->confirming.leaks |= exec_facts(campaign->first_executor)->leak_checker;
     if (!campaign->blind) return true;
     if (!options->grammar && !options->seeds)
@@ -91,11 +95,14 @@ static bool open_sync(struct campaign *campaign, harrier_error *err) {
     return !options->sync || (campaign->sync = sync_open(&sharing, err));
 }
 
-static void shrink_by_grammar(const void *campaign, struct buf *input, struct shrink_test test) {
-    const harrier_grammar *grammar = campaign_grammar(campaign);
+static void shrink_by_grammar(const void *context, struct buf *input, struct shrink_test test) {
+    struct campaign *campaign = (struct campaign *)context;
+    struct lesson *lesson = learning_borrow(&campaign->learning);
+    const harrier_grammar *grammar = lesson ? lesson->grammar : campaign->options.grammar;
     if (!grammar) return;
     struct shrinker shrinker = tree_shrinker(grammar);
     shrinker.shrink(shrinker.context, input, test);
+    lesson_release(lesson);
 }
 
 static bool open_output(struct campaign *campaign, harrier_error *err) {
@@ -106,6 +113,7 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
         return false;
     struct store_options store = {
         .out = options->out, .target = &campaign->confirming, .deadline = options->deadline};
+    store.reuse_process = exec_facts(campaign->first_executor)->method == METHOD_BATCH;
     store.shrinker = (struct shrinker){shrink_by_grammar, campaign};
     if (campaign->first_rivalry)
         store.recheck = rivalry_recheck(campaign->first_rivalry, options->out);
@@ -118,6 +126,12 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
 static bool add_first_parent(struct campaign *campaign, harrier_error *err) {
     const struct entry empty = {.text = bytes_of(""), .cost = input_cost(0, NULL, 0)}, *kept;
     return corpus_offer(campaign->corpus, &empty, KEEP_ANYWAY | NEVER_STORED, &kept, err);
+}
+
+void campaign_note_grammar(struct campaign *campaign, const harrier_grammar *grammar) {
+    size_t named = 0;
+    vec_each (rule, &grammar->rules) named += rule->form == RULE_NAMED;
+    campaign->grammar_rules = named;
 }
 
 static void release(struct campaign *campaign) {
@@ -134,6 +148,8 @@ static void release(struct campaign *campaign) {
 struct campaign *campaign_open(const struct fuzz_options *options, harrier_error *err) {
     struct campaign *campaign = mem_new(1, sizeof *campaign);
     campaign->options = *options;
+    if (options->grammar) campaign_note_grammar(campaign, options->grammar);
+    pthread_mutex_init(&campaign->learning.lock, NULL);
     campaign->started = clock_now();
     if (read_inputs(campaign, err) && start_target(campaign, err) &&
         campaign_open_rivalry(campaign, &campaign->first_rivalry, err) &&
@@ -154,7 +170,7 @@ struct fuzz_status campaign_status(struct campaign *campaign) {
                                  .corpus = corpus_totals(campaign->corpus),
                                  .edges = campaign->edges,
                                  .blind = campaign->blind,
-                                 .grammar = campaign_grammar(campaign),
+                                 .grammar_rules = campaign->grammar_rules,
                                  .learned = campaign->learning.newest,
                                  .learning = campaign->learning.under_way,
                                  .findings = campaign->findings};

@@ -13,6 +13,7 @@ struct campaign {
     struct target first_target;    /* which that borrows */
     struct rivalry *first_rivalry; /* NULL without a second implementation */
     bool blind;
+    _Atomic struct validity validity;
     size_t max_length;
     struct interner given_words;
     struct seeds seeds;
@@ -26,15 +27,12 @@ struct campaign {
     double started;
     atomic_bool stopping;
     atomic_uint working;
-    atomic_size_t edges;
+    atomic_size_t edges, grammar_rules;
     _Atomic uint64_t runs, accepted, crashes, hangs, new_findings, kept_by[FAMILY_COUNT];
 };
 
-/* The one given, or the newest learned; NULL if there is neither. */
-static inline const harrier_grammar *campaign_grammar(const struct campaign *campaign) {
-    const struct lesson *lesson = campaign->learning.newest;
-    return lesson ? lesson->grammar : campaign->options.grammar;
-}
+/* For the status: this is now the grammar in use. */
+void campaign_note_grammar(struct campaign *campaign, const harrier_grammar *grammar);
 
 /* Sets `rivalry` to NULL if there is no second implementation. */
 bool campaign_open_rivalry(struct campaign *campaign, struct rivalry **rivalry, harrier_error *err);

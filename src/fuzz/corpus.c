@@ -4,13 +4,15 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/hash.h"
 
 struct corpus {
     char *folder;
     pthread_mutex_t lock;
     atomic_size_t count;
     VEC(const struct entry *) entries;
-    struct table buckets; /* for each edge, a bit for each bucket */
+    struct table buckets, valid_buckets; /* for each edge, a bit for each bucket */
+    struct table texts; /* hashes; an input is kept again if it turns out to be valid */
     struct corpus_totals totals;
     struct arena arena;
     u32_vec fresh;
@@ -39,6 +41,8 @@ void corpus_close(struct corpus *corpus) {
     vec_free(&corpus->entries);
     vec_free(&corpus->fresh);
     table_free(&corpus->buckets);
+    table_free(&corpus->valid_buckets);
+    table_free(&corpus->texts);
     arena_free(&corpus->arena);
     free(corpus->folder);
     free(corpus);
@@ -46,18 +50,26 @@ void corpus_close(struct corpus *corpus) {
 
 const char *corpus_folder(const struct corpus *corpus) { return corpus->folder; }
 
+enum news { NO_NEWS, NEW_COUNT, NEW_EDGE };
+
+static enum news claim(struct table *buckets, uint32_t feature) {
+    uint32_t edge = feature / FEATURES_PER_EDGE, bit = 1U << feature % FEATURES_PER_EDGE;
+    uint32_t known = table_get(buckets, edge);
+    if (known != NONE && known & bit) return NO_NEWS;
+    table_put(buckets, edge, known == NONE ? bit : known | bit);
+    return known == NONE ? NEW_EDGE : NEW_COUNT;
+}
+
 /* Leaves the new features in `fresh`, and returns how many are of new edges. */
 static uint32_t claim_features(struct corpus *corpus, const struct entry *candidate) {
     uint32_t new_edges = 0;
     corpus->fresh.count = 0;
     for (uint32_t i = 0; i < candidate->feature_count; i++) {
-        uint32_t feature = candidate->features[i], edge = feature / FEATURES_PER_EDGE;
-        uint32_t known = table_get(&corpus->buckets, edge), bit = 1U << feature % FEATURES_PER_EDGE;
-        if (known == NONE) known = 0;
-        if (known & bit) continue;
-        new_edges += !known;
-        table_put(&corpus->buckets, edge, known | bit);
-        vec_push(&corpus->fresh, feature);
+        uint32_t feature = candidate->features[i];
+        enum news news = claim(&corpus->buckets, feature);
+        if (candidate->valid) news = claim(&corpus->valid_buckets, feature);
+        new_edges += news == NEW_EDGE;
+        if (news != NO_NEWS) vec_push(&corpus->fresh, feature);
     }
     return new_edges;
 }
@@ -74,11 +86,11 @@ static const struct entry *add(struct corpus *corpus, const struct entry *candid
     entry->new_edges = new_edges;
     vec_push(&corpus->entries, entry);
     corpus->count = corpus->entries.count;
-    corpus->totals =
-        (struct corpus_totals){.stored = corpus->totals.stored + !(flags & NEVER_STORED),
-                               .bytes = corpus->totals.bytes + entry->text.size,
-                               .edges = corpus->buckets.count,
-                               .last_added = clock_now()};
+    bool stored = !(flags & NEVER_STORED) && table_add(&corpus->texts, hash_bytes(entry->text));
+    corpus->totals = (struct corpus_totals){.stored = corpus->totals.stored + stored,
+                                            .bytes = corpus->totals.bytes + entry->text.size,
+                                            .edges = corpus->buckets.count,
+                                            .last_added = clock_now()};
     return entry;
 }
 
@@ -94,13 +106,14 @@ bool corpus_offer(struct corpus *corpus, const struct entry *candidate, unsigned
     return ok;
 }
 
-bool corpus_lacks_edge(struct corpus *corpus, const struct entry *candidate) {
-    bool lacks = false;
+void corpus_list_new_edges(struct corpus *corpus, const struct entry *candidate,
+                           u32_vec *features) {
+    const struct table *buckets = candidate->valid ? &corpus->valid_buckets : &corpus->buckets;
     pthread_mutex_lock(&corpus->lock);
-    for (uint32_t i = 0; !lacks && i < candidate->feature_count; i++)
-        lacks = table_get(&corpus->buckets, candidate->features[i] / FEATURES_PER_EDGE) == NONE;
+    for (uint32_t i = 0; i < candidate->feature_count; i++)
+        if (table_get(buckets, candidate->features[i] / FEATURES_PER_EDGE) == NONE)
+            vec_push(features, candidate->features[i]);
     pthread_mutex_unlock(&corpus->lock);
-    return lacks;
 }
 
 size_t corpus_count(const struct corpus *corpus) { return corpus->count; }

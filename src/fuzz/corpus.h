@@ -1,6 +1,6 @@
 /* The inputs that a campaign keeps: a list that only grows, shared by all jobs, and its copy in
- * OUT/corpus. An input is kept for the features that it was the first to show, so the list is
- * bounded by the target's size. */
+ * OUT/corpus. An input is kept for the features that it was the first to show, or the first valid
+ * one to, so the list is bounded by the target's size. */
 #pragma once
 
 #include "base/table.h"
@@ -13,7 +13,7 @@ struct entry {
     uint32_t feature_count;
     uint32_t new_edges; /* the rest of its features are new counts of known edges */
     uint32_t cost;      /* roughly the edges that a run takes; the clock would not replay */
-    bool accepted;
+    bool accepted, valid;
 };
 
 struct corpus_totals {
@@ -37,8 +37,8 @@ enum { KEEP_ANYWAY = 1, ALREADY_STORED = 2, NEVER_STORED = 4 };
 bool corpus_offer(struct corpus *corpus, const struct entry *candidate, unsigned flags,
                   const struct entry **kept, harrier_error *err);
 
-/* Whether any of the candidate's features is of an edge that no entry takes. */
-bool corpus_lacks_edge(struct corpus *corpus, const struct entry *candidate);
+/* Adds the candidate's features of edges that no entry takes; or no valid one, if it is valid. */
+void corpus_list_new_edges(struct corpus *corpus, const struct entry *candidate, u32_vec *features);
 
 size_t corpus_count(const struct corpus *corpus);
 const struct entry *corpus_entry(struct corpus *corpus, size_t index);

@@ -1,22 +1,12 @@
 /* With no grammar, a token is a run of letters and digits, a run of blanks, or any other byte. Its
  * ends are found by looking around a random place, so nothing has to be indexed. */
 #include "fuzz/edit.h"
-
-struct range {
-    size_t start, end;
-};
+#include "fuzz/tokens.h"
 
 /* How far to look for the end of a token or for a bracket; further is seldom worth the time. */
 enum { REACH = 256 };
 
 static const char OPENERS[] = "([{", CLOSERS[] = ")]}";
-
-static bool is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
-
-static bool is_wordy(uint8_t byte) {
-    return is_digit(byte) || byte == '_' || byte >= 0x80 ||
-           ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
 
 static bool same_token(uint8_t left, uint8_t right) {
     return is_wordy(left) ? is_wordy(right) : left == ' ' && right == ' ';
@@ -48,10 +38,6 @@ static struct range any_tokens(struct rng *rng, struct bytes text, size_t count)
 
 static struct range some_tokens(struct rng *rng, struct bytes text) {
     return any_tokens(rng, text, short_length(rng, 32));
-}
-
-static struct bytes slice(struct bytes text, struct range range) {
-    return bytes_slice(text, range.start, range.end);
 }
 
 /* Puts tokens in place of `range`, mostly with a space where they would run into a neighbour. */
@@ -121,12 +107,6 @@ bool edit_splice_tokens(struct draft *draft) {
     case 1: return place(draft, any_tokens(draft->rng, text_of(draft), 1), tokens);
     default: return place(draft, some_tokens(draft->rng, text_of(draft)), tokens);
     }
-}
-
-static int depth_change(uint8_t byte) {
-    return byte == '(' || byte == '[' || byte == '{'   ? 1
-           : byte == ')' || byte == ']' || byte == '}' ? -1
-                                                       : 0;
 }
 
 /* What lies between a pair of brackets near a random place. */

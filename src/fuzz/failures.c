@@ -67,7 +67,7 @@ bool failures_report(struct worker *worker, const struct suspect *suspect) {
     return true;
 }
 
-static uint32_t runs_wasted(const struct worker *worker, const struct outcome *outcome) {
+uint32_t failures_runs_wasted(const struct worker *worker, const struct outcome *outcome) {
     const struct exec_facts *facts = exec_facts(worker->executor);
     uint32_t runs = outcome->ending == RUN_HUNG || outcome->ending == RUN_OUT_OF_MEMORY ? HANG_RUNS
                     : facts->sanitized ? SANITIZED_CRASH_RUNS
@@ -79,8 +79,9 @@ static uint32_t runs_wasted(const struct worker *worker, const struct outcome *o
 static bool examine(struct worker *worker, size_t index) {
     struct failures *failures = &worker->failures;
     const struct outcome *outcome = &worker->outcomes[index];
-    uint32_t wasted = runs_wasted(worker, outcome);
+    uint32_t wasted = failures_runs_wasted(worker, outcome);
     failures->runs_wasted += wasted;
+    worker->work += wasted * run_overhead(worker);
     mutator_blame(&worker->mutator, worker->batch.lineages[index], wasted);
     if (outcome->ending == RUN_HUNG &&
         worker->target->timeout < worker->campaign->options.target->timeout) {

@@ -15,9 +15,9 @@ struct fuzz_status {
     uint64_t runs, accepted, crashes, hangs;
     uint64_t kept_by[FAMILY_COUNT];
     struct corpus_totals corpus;
-    size_t edges;                   /* in the target; 0 if that is not known */
-    bool blind;                     /* the target gives no coverage */
-    const harrier_grammar *grammar; /* the one in use, if any */
+    size_t edges;         /* in the target; 0 if that is not known */
+    bool blind;           /* the target gives no coverage */
+    size_t grammar_rules; /* the named ones of the grammar in use; 0 if there is none */
     bool learned, learning;
     struct finding_store *findings;
 };

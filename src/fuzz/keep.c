@@ -7,7 +7,8 @@ enum {
     /* The bytes that trimming may have the target read, for new edges and for new counts alone. */
     EDGE_TRIM_BYTES = 64 << 10,
     COUNT_TRIM_BYTES = 5 << 10,
-    RUN_OVERHEAD = 128,
+    /* What each of those runs is charged, beside its bytes. */
+    BYTES_PER_TRIM_RUN = 128,
     /* With fewer runs than this it is not worth beginning. */
     LEAST_TRIM_RUNS = 4,
     CUTS_PER_BATCH = 32,
@@ -18,12 +19,14 @@ struct trimming {
     struct candidate *candidate;
     struct buf text;
     size_t bytes_left;
+    u32_vec wanted; /* features */
+    uint32_t blur;  /* the bits of a feature that need not stay: those of the count, or none */
     bool ok;
 };
 
-static bool has_feature(const struct outcome *outcome, uint32_t feature) {
+static bool has_feature(const struct outcome *outcome, uint32_t feature, uint32_t blur) {
     for (uint32_t i = 0; i < outcome->feature_count; i++)
-        if (outcome->features[i] == feature) return true;
+        if ((outcome->features[i] | blur) == (feature | blur)) return true;
     return false;
 }
 
@@ -33,17 +36,15 @@ static bool serves_as_well(const struct trimming *trim, size_t index) {
     const struct entry *wanted = &trim->candidate->entry;
     if (!outcome_is_verdict(outcome) || outcome->discard || outcome->exited) return false;
     if (wanted->accepted && outcome->ending != RUN_ACCEPTED) return false;
-    for (uint32_t i = 0; i < wanted->feature_count; i++)
-        if (!has_feature(outcome, wanted->features[i])) return false;
+    if (wanted->valid && !outcome_is_valid(outcome, trim->worker->validity)) return false;
+    vec_each (feature, &trim->wanted)
+        if (!has_feature(outcome, *feature, trim->blur)) return false;
     return trim->worker->inputs[index].size < trim->text.size;
 }
 
 static void adopt(struct trimming *trim, size_t index) {
-    const struct outcome *outcome = &trim->worker->outcomes[index];
     buf_set(&trim->text, trim->worker->inputs[index]);
-    trim->candidate->entry.cost =
-        input_cost(trim->text.size, outcome->features, outcome->feature_count);
-    trim->candidate->entry.accepted = outcome->ending == RUN_ACCEPTED;
+    trim->candidate->entry = trial_entry(trim->worker, index);
 }
 
 static bool run_batch(struct trimming *trim) {
@@ -52,7 +53,8 @@ static bool run_batch(struct trimming *trim) {
     trim->ok =
         trial_run(worker, (struct trial){.expected_unseen = trim->candidate->entry.feature_count});
     size_t runs = worker->batch.count + worker->failures.runs_wasted - wasted;
-    trim->bytes_left -= min_size(trim->bytes_left, runs * RUN_OVERHEAD + worker->batch.data.size);
+    trim->bytes_left -=
+        min_size(trim->bytes_left, runs * BYTES_PER_TRIM_RUN + worker->batch.data.size);
     if (!trim->ok || worker_must_stop(worker)) trim->bytes_left = 0;
     return trim->ok;
 }
@@ -121,18 +123,27 @@ static void trim_tree(struct trimming *trim) {
 
 static bool trim_candidate(struct worker *worker, struct candidate *candidate) {
     struct entry *entry = &candidate->entry;
-    bool has_new_edge = corpus_lacks_edge(worker->campaign->corpus, entry);
-    struct trimming trim = {worker, candidate,
-                            .bytes_left = has_new_edge ? EDGE_TRIM_BYTES : COUNT_TRIM_BYTES,
-                            .ok = true};
-    if (entry->text.size * LEAST_TRIM_RUNS > trim.bytes_left) return true;
+    struct trimming trim = {worker, candidate, .bytes_left = EDGE_TRIM_BYTES,
+                            .blur = FEATURES_PER_EDGE - 1, .ok = true};
+    corpus_list_new_edges(worker->campaign->corpus, entry, &trim.wanted);
+    if (!trim.wanted.count) {
+        for (uint32_t i = 0; i < entry->feature_count; i++)
+            vec_push(&trim.wanted, entry->features[i]);
+        trim.bytes_left = COUNT_TRIM_BYTES;
+        trim.blur = 0;
+    }
+    struct candidate whole = *candidate;
     buf_set(&trim.text, entry->text);
-    if (mutator_is_sentence(&worker->mutator, entry->text))
-        trim_tree(&trim);
-    else
-        trim_bytes(&trim);
-    entry->text = arena_bytes(&worker->candidate_memory, buf_bytes(&trim.text));
+    if (entry->text.size * LEAST_TRIM_RUNS <= trim.bytes_left) {
+        if (mutator_is_sentence(&worker->mutator, entry->text))
+            trim_tree(&trim);
+        else
+            trim_bytes(&trim);
+    }
+    /* It gets another turn, for the counts that trimming may have lost. */
+    if (trim.blur && entry->text.size < whole.entry.text.size) vec_push(&worker->candidates, whole);
     buf_free(&trim.text);
+    vec_free(&trim.wanted);
     return trim.ok;
 }
 
@@ -142,8 +153,9 @@ static bool keep(struct worker *worker, struct candidate candidate) {
     struct bytes untrimmed = entry->text;
     /* An earlier candidate, or another job, may have got there first. */
     worker_catch_up(worker);
-    entry->feature_count = (uint32_t)exec_list_unseen(
-        worker->executor, entry->features, entry->feature_count, (uint32_t *)entry->features);
+    entry->feature_count =
+        (uint32_t)exec_list_unseen(worker->executor, entry->valid, entry->features,
+                                   entry->feature_count, (uint32_t *)entry->features);
     if (!entry->feature_count && !(candidate.flags & KEEP_ANYWAY)) return true;
     if (!candidate.as_it_is && !worker_must_stop(worker) && !trim_candidate(worker, &candidate))
         return false;
@@ -160,12 +172,9 @@ static bool keep(struct worker *worker, struct candidate candidate) {
     return !candidate.unbalanced || failures_check_leak(worker, kept->text);
 }
 
-/* The shortest first. */
 static int compare_candidates(const void *first, const void *second) {
-    const struct entry *a = &((const struct candidate *)first)->entry,
-                       *b = &((const struct candidate *)second)->entry;
-    if (a->text.size != b->text.size) return a->text.size < b->text.size ? -1 : 1;
-    return memcmp(a->text.data, b->text.data, a->text.size);
+    return bytes_compare_by_size(&((const struct candidate *)first)->entry.text,
+                                 &((const struct candidate *)second)->entry.text);
 }
 
 bool keep_candidates(struct worker *worker) {

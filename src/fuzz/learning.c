@@ -7,8 +7,9 @@
 #include "grammar/words.h"
 
 enum {
-    /* The first attempt comes after this many runs, and may take the second number. */
-    FIRST_ATTEMPT_AT = 4000,
+    /* The first attempt comes after this many runs, when most constructs have a valid
+     * sample, or sooner if the runs are limited. It may take the second number. */
+    FIRST_ATTEMPT_AT = 30000,
     FIRST_BUDGET = 40000,
     /* With its traces and their analysis, it takes as long as this many plain runs. */
     FIRST_COST = 500000,
@@ -31,12 +32,32 @@ static char *grammar_path(const struct campaign *campaign) {
     return path_join(campaign->options.out, "grammar.bnf");
 }
 
+struct lesson *learning_borrow(struct learning *learning) {
+    pthread_mutex_lock(&learning->lock);
+    struct lesson *lesson = learning->newest;
+    if (lesson) lesson->users++;
+    pthread_mutex_unlock(&learning->lock);
+    return lesson;
+}
+
+void lesson_release(struct lesson *lesson) {
+    if (!lesson || --lesson->users) return;
+    grammar_free(lesson->grammar);
+    interner_free(&lesson->words);
+    free(lesson);
+}
+
 /* Takes the grammar. */
-static void publish(struct learning *learning, harrier_grammar *grammar, struct interner words) {
-    struct lesson *lesson = mem_new(1, sizeof *lesson);
-    *lesson = (struct lesson){grammar, words, learning->newest};
+static void publish(struct campaign *campaign, harrier_grammar *grammar, struct interner words) {
+    struct learning *learning = &campaign->learning;
+    struct lesson *lesson = mem_new(1, sizeof *lesson), *older = learning->newest;
+    *lesson = (struct lesson){grammar, words, 1};
     grammar_list_words(grammar, &lesson->words);
+    campaign_note_grammar(campaign, grammar);
+    pthread_mutex_lock(&learning->lock);
     learning->newest = lesson;
+    pthread_mutex_unlock(&learning->lock);
+    lesson_release(older);
 }
 
 bool learning_resume(struct campaign *campaign, harrier_error *err) {
@@ -46,25 +67,15 @@ bool learning_resume(struct campaign *campaign, harrier_error *err) {
         found ? grammar_load(&(struct grammar_request){.paths = &path, .path_count = 1}, err)
               : NULL;
     free(path);
-    if (grammar) publish(&campaign->learning, grammar, (struct interner){0});
+    if (grammar) publish(campaign, grammar, (struct interner){0});
     if (found && !grammar)
         error_append(err, "\nMend that file, or remove it to have it learned again.");
     return grammar || !found;
 }
 
 void learning_free(struct learning *learning) {
-    for (struct lesson *lesson = (struct lesson *)learning->newest, *older; lesson;
-         lesson = older) {
-        older = (struct lesson *)lesson->older;
-        grammar_free(lesson->grammar);
-        interner_free(&lesson->words);
-        free(lesson);
-    }
-}
-
-static int compare_sizes(const void *first, const void *second) {
-    const struct bytes *a = first, *b = second;
-    return a->size != b->size ? (a->size < b->size ? -1 : 1) : memcmp(a->data, b->data, a->size);
+    lesson_release(learning->newest);
+    pthread_mutex_destroy(&learning->lock);
 }
 
 /* The accepted inputs that reached new code; if there are many, the shortest. Returns how many
@@ -77,7 +88,7 @@ static size_t list_samples(const struct worker *worker, bytes_vec *samples) {
             vec_push(samples, entry->text);
     }
     size_t all = samples->count;
-    vec_sort(samples, compare_sizes);
+    vec_sort(samples, bytes_compare_by_size);
     samples->count = min_size(all, MOST_SAMPLES);
     return all;
 }
@@ -119,7 +130,7 @@ static bool adopt(struct worker *worker, struct mined *mined, struct interner *e
     *examples = mined->inputs;
     mined->inputs = (struct interner){0};
     if (!useful) return ok;
-    publish(&campaign->learning, mined->grammar, mined->words);
+    publish(campaign, mined->grammar, mined->words);
     mined->grammar = NULL;
     mined->words = (struct interner){0};
     return ok;
@@ -176,8 +187,11 @@ static void advise_rejecting(struct worker *worker) {
 bool learning_step(struct worker *worker, struct interner *examples) {
     struct campaign *campaign = worker->campaign;
     struct learning *learning = &campaign->learning;
-    if (worker->runs < max_size(learning->next_at, discounted(worker, FIRST_ATTEMPT_AT)))
-        return true;
+    uint64_t first_at = discounted(worker, FIRST_ATTEMPT_AT), limit = campaign->options.runs;
+    if (limit)
+        first_at = min_size(
+            first_at, max_size(limit / RUNS_PER_LEARNING_RUN, first_at / RUNS_PER_LEARNING_RUN));
+    if (worker->runs < max_size(learning->next_at, first_at)) return true;
     learning->next_at = 2 * worker->runs;
     if (!worker->rejections) {
         advise_rejecting(worker);

@@ -3,15 +3,17 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "mine/mine.h"
 
 struct campaign;
 struct worker;
 
-/* A zeroed one has learned nothing. */
 struct learning {
-    /* The newest; any job may read it. Older ones stay, since a job may be using one. */
-    _Atomic(const struct lesson *) newest;
+    /* Any job may see that it has changed, but must borrow it to look inside. */
+    _Atomic(struct lesson *) newest;
+    pthread_mutex_t lock; /* held to replace or borrow it */
     atomic_bool under_way;
     /* The rest is the first job's. */
     uint64_t next_at;     /* that job's count of runs */
@@ -22,8 +24,12 @@ struct learning {
 struct lesson {
     harrier_grammar *grammar;
     struct interner words;
-    const struct lesson *older;
+    atomic_uint users;
 };
+
+/* The newest, or NULL. It lasts until it is released. */
+struct lesson *learning_borrow(struct learning *learning);
+void lesson_release(struct lesson *lesson);
 
 /* Starts from OUT/grammar.bnf, if an earlier campaign left one. */
 bool learning_resume(struct campaign *campaign, harrier_error *err);

@@ -8,8 +8,6 @@ enum {
     TRIES_PER_ARM = 4,
     MUTANTS_PER_PICK = ARMS_PER_PICK * TRIES_PER_ARM,
     BATCHES_PER_UPDATE = 32,
-    /* What a run costs whatever its input, in bytes of input. */
-    RUN_OVERHEAD = 48,
     /* Earley steps for each byte: enough for real grammars, and a bound on ambiguous ones. */
     PARSE_EFFORT = 400,
     /* A tree costs some thirty times its text, so the largest inputs go without. */
@@ -264,6 +262,8 @@ void mutator_blame(struct mutator *mutator, struct lineage lineage, uint32_t run
 
 enum mutator_family lineage_family(struct lineage lineage) {
     if (lineage.mutator == NONE) return FAMILY_OTHER;
+    if (lineage.mutator == MUTATOR_COMPLETION) return FAMILY_TOKENS;
+    if (lineage.mutator == MUTATOR_NESTS) return FAMILY_NESTS;
     return lineage.mutator == MUTATOR_COMPARES ? FAMILY_COMPARES
                                                : arms[lineage.mutator % MOST_ARMS].family;
 }

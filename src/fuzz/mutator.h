@@ -9,6 +9,9 @@
 #include "syntax/mutate.h"
 #include "syntax/parse.h"
 
+/* What a run in a batch costs whatever its input, in bytes of input. */
+enum { RUN_OVERHEAD = 48 };
+
 /* What works on a sentence of the grammar differs from what works on anything else. */
 enum parent_kind { PARENT_OTHER, PARENT_SENTENCE, PARENT_KIND_COUNT };
 
@@ -49,11 +52,12 @@ enum mutator_family {
     FAMILY_TOKENS,
     FAMILY_TREES,
     FAMILY_COMPARES,
+    FAMILY_NESTS,
     FAMILY_OTHER,
     FAMILY_COUNT
 };
 
-/* For the lineage of an input made from a comparison's operand. */
-enum { MUTATOR_COMPARES = PARENT_KIND_COUNT * MOST_ARMS };
+/* For the lineage of an input made from a comparison's operand, of a nest, and of a completion. */
+enum { MUTATOR_COMPARES = PARENT_KIND_COUNT * MOST_ARMS, MUTATOR_NESTS, MUTATOR_COMPLETION };
 
 enum mutator_family lineage_family(struct lineage lineage);

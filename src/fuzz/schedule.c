@@ -4,8 +4,8 @@
 
 /* An untried parent is taken to have found its own worth in this many picks. */
 static const float PRIOR_PICKS = 12;
-/* Mutants of an accepted input get further into the target. */
-static const float ACCEPTED_BONUS = 2;
+/* Mutants of a valid input get further into the target. */
+static const float VALID_BONUS = 2;
 static const float NEW_COUNT_WORTH = 0.08F;
 
 float entry_worth(const struct entry *entry) { return entry->new_edges ? 1 : NEW_COUNT_WORTH; }
@@ -26,7 +26,7 @@ static float weight(const struct parent *parent) {
         (entry_worth(entry) + parent->finds / 2) / ((float)parent->picks + PRIOR_PICKS);
     float cost = (float)entry->cost;
     /* More than the plain cost: in a long input an edit is also less likely to land well. */
-    return expected * (entry->accepted ? ACCEPTED_BONUS : 1) / (cost * sqrtf(cost));
+    return expected * (entry->valid ? VALID_BONUS : 1) / (cost * sqrtf(cost));
 }
 
 void schedule_refresh(struct schedule *schedule) {
@@ -39,12 +39,15 @@ void schedule_refresh(struct schedule *schedule) {
         vec_push(&schedule->summed_weights, sum += weight(parent));
 }
 
-uint32_t schedule_pick_donor(const struct schedule *schedule, struct rng *rng) {
-    const double *sums = schedule->summed_weights.items;
-    size_t low = 0, left = schedule->summed_weights.count;
+uint32_t pick_by_weight(const double *sums, size_t count, struct rng *rng) {
+    size_t low = 0, left = count;
     double point = rng_unit(rng) * sums[left - 1];
     for (; left > 1; left -= left / 2) low += sums[low + left / 2 - 1] <= point ? left / 2 : 0;
     return (uint32_t)low;
+}
+
+uint32_t schedule_pick_donor(const struct schedule *schedule, struct rng *rng) {
+    return pick_by_weight(schedule->summed_weights.items, schedule->summed_weights.count, rng);
 }
 
 uint32_t schedule_pick(struct schedule *schedule, struct rng *rng) {

@@ -34,5 +34,8 @@ uint32_t schedule_pick_donor(const struct schedule *schedule, struct rng *rng);
 /* Charges a parent as if it had been picked that many more times. */
 void schedule_charge(struct schedule *schedule, uint32_t parent, uint32_t picks);
 
+/* An index below `count`, which is not 0. `sums` are the running totals of the weights. */
+uint32_t pick_by_weight(const double *sums, size_t count, struct rng *rng);
+
 /* What finding the entry is worth: new edges count far more than new counts. */
 float entry_worth(const struct entry *entry);

@@ -30,24 +30,36 @@ size_t campaign_claim_runs(struct campaign *campaign, size_t wanted, bool regard
     return allowed;
 }
 
-static void add_candidate(struct worker *worker, size_t index, struct trial trial) {
-    const struct outcome *outcome = &worker->outcomes[index];
-    struct arena *memory = &worker->candidate_memory;
+/* Leaves the features in `unseen`. */
+static void list_unseen(struct worker *worker, const struct outcome *outcome) {
     u32_vec *unseen = &worker->unseen;
     vec_reserve(unseen, outcome->feature_count);
-    unseen->count = exec_list_unseen(worker->executor, outcome->features, outcome->feature_count,
-                                     unseen->items);
-    if (trial.expected_unseen && (unseen->count <= trial.expected_unseen ||
-                                  worker->candidate_bytes > CANDIDATE_BYTES_ENOUGH))
-        return;
+    unseen->count = exec_list_unseen(worker->executor, outcome_is_valid(outcome, worker->validity),
+                                     outcome->features, outcome->feature_count, unseen->items);
+}
+
+struct entry trial_entry(struct worker *worker, size_t index) {
+    const struct outcome *outcome = &worker->outcomes[index];
+    struct arena *memory = &worker->candidate_memory;
+    const u32_vec *unseen = &worker->unseen;
+    list_unseen(worker, outcome);
     worker->candidate_bytes += worker->inputs[index].size;
-    struct entry entry = {
+    return (struct entry){
         .text = arena_bytes(memory, worker->inputs[index]),
         .features = arena_copy(memory, unseen->items, unseen->count * sizeof *unseen->items),
         .feature_count = (uint32_t)unseen->count,
         .cost = input_cost(worker->inputs[index].size, outcome->features, outcome->feature_count),
         .accepted = outcome->ending == RUN_ACCEPTED,
+        .valid = outcome_is_valid(outcome, worker->validity),
     };
+}
+
+static void add_candidate(struct worker *worker, size_t index, struct trial trial) {
+    const struct outcome *outcome = &worker->outcomes[index];
+    list_unseen(worker, outcome);
+    if (worker->unseen.count <= trial.expected_unseen && !worker->campaign->blind) return;
+    if (trial.expected_unseen && worker->candidate_bytes > CANDIDATE_BYTES_ENOUGH) return;
+    struct entry entry = trial_entry(worker, index);
     unsigned flags =
         (trial.stored ? ALREADY_STORED : 0U) | (worker->campaign->blind ? KEEP_ANYWAY : 0U);
     vec_push(&worker->candidates, (struct candidate){entry, worker->batch.lineages[index], flags,
@@ -79,8 +91,10 @@ bool trial_run(struct worker *worker, struct trial trial) {
         if (!fix_up(worker)) return false;
         list_inputs(worker);
     }
-    size_t count = campaign_claim_runs(worker->campaign, batch->count, trial.as_they_are);
-    struct exec_request request = {.coverage = COVERAGE_NEW};
+    size_t count =
+        campaign_claim_runs(worker->campaign, batch->count, trial.as_they_are && !trial.repeated);
+    struct exec_request request = {.coverage = trial.all_coverage ? COVERAGE_ALL : COVERAGE_NEW,
+                                   .validity = worker->validity};
     /* A seed gets its full time even when hangs are being cut short. */
     if (trial.as_they_are) worker->target->timeout = worker->campaign->options.target->timeout;
     double started = clock_now();
@@ -88,6 +102,7 @@ bool trial_run(struct worker *worker, struct trial trial) {
         return false;
     for (size_t i = count; i < batch->count; i++)
         worker->outcomes[i] = (struct outcome){.ending = RUN_SKIPPED};
+    worker->work += count * run_overhead(worker) + batch->data.size;
     sort_outcomes(worker, count, trial);
     return failures_examine(worker, count, clock_now() - started);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/source.h"
 #include "exec/twin.h"
+#include "fuzz/telling_edge.h"
 #include "mine/words.h"
 #include "runtime/trace/events.h"
 
@@ -17,6 +18,15 @@ enum {
     RUNS_PER_COMPARE_RUN = 4,
     /* One round in this many goes back to the comparisons of an old parent. */
     ROUNDS_PER_REVISIT = 24,
+    /* Before this many runs too few inputs are valid to find the edge that tells them. */
+    FIRST_VALIDITY_SEARCH = 8000,
+    /* A target that rejects less often than this is checking the size, say, and not the syntax. */
+    RUNS_PER_REJECTION = 8,
+    /* In the units of worker.work: about four large batches, and a dozen usual ones. */
+    MOST_SAVED_WORK = 4 * BATCH_BYTES_ENOUGH,
+    IDLE_WORK = 200000,
+    /* Then plain mutation gets a round, whatever the shares add up to. */
+    MOST_TURNS = 8,
     /* The twin is built without optimisation, and with a hook at every load. */
     TWIN_SLOWDOWN = 10,
 };
@@ -27,13 +37,27 @@ bool worker_must_stop(const struct worker *worker) {
            (campaign->options.runs && campaign->runs >= campaign->options.runs);
 }
 
+bool worker_take_turns(struct worker *worker, bool (*turn)(struct worker *), unsigned share,
+                       uint64_t *due) {
+    /* What it did not use is saved up, to a limit. */
+    *due = max_size(*due, worker->work - min_size(worker->work, MOST_SAVED_WORK));
+    for (unsigned i = 0; i < MOST_TURNS && worker->work >= *due && !worker_must_stop(worker); i++) {
+        uint64_t before = worker->work;
+        if (!turn(worker)) return false;
+        *due += (worker->work - before) * 100 / share;
+        if (worker->work == before) *due = before + IDLE_WORK;
+    }
+    return true;
+}
+
 void worker_catch_up(struct worker *worker) {
     struct corpus *corpus = worker->campaign->corpus;
     struct schedule *schedule = &worker->mutator.schedule;
     for (size_t next; (next = schedule->parents.count) < corpus_count(corpus);) {
         const struct entry *entry = corpus_entry(corpus, next);
-        exec_mark_seen(worker->executor, entry->features, entry->feature_count);
+        exec_mark_seen(worker->executor, entry->valid, entry->features, entry->feature_count);
         schedule_add(schedule, entry);
+        if (entry->new_edges) worker->work_at_last_edge = worker->work;
         bool ours = next % worker->campaign->options.jobs == worker->number;
         if (ours && worker->twin && entry->new_edges) vec_push(&worker->untraced, (uint32_t)next);
     }
@@ -71,14 +95,14 @@ static void note_unparsed_seed(struct worker *worker, const struct seed *seed, s
            seed->path, at.line, at.column);
 }
 
-static bool run_seeds(struct worker *worker) {
+static bool run_seeds(struct worker *worker, struct seeds *seeds, bool repeated) {
     struct campaign *campaign = worker->campaign;
     struct batch *batch = &worker->batch;
-    struct trial trial = {.as_they_are = true};
+    struct trial trial = {.as_they_are = true, .repeated = repeated};
     struct buf text = {0};
     bool ok = true;
-    for (const struct seed *seed; ok && !deadline_due(campaign_deadline(campaign)) &&
-                                  (seed = seeds_take(&campaign->seeds));) {
+    for (const struct seed *seed;
+         ok && !deadline_due(campaign_deadline(campaign)) && (seed = seeds_take(seeds));) {
         if (batch_is_full(batch) || seed->stored != trial.stored) ok = run_and_keep(worker, trial);
         trial.stored = seed->stored;
         ok = ok && file_read(seed->path, "seed", INPUT_LIMIT, &text, worker->err);
@@ -187,9 +211,11 @@ static bool learn(struct worker *worker) {
     struct interner examples = {0};
     bool ok =
         !worker->campaign->options.learn || worker->number != 0 || learning_step(worker, &examples);
-    const struct lesson *lesson = learning->newest;
-    if (lesson && lesson->grammar != worker->mutator.grammar) {
+    if (learning->newest != worker->lesson) {
+        struct lesson *lesson = learning_borrow(learning);
         mutator_use_grammar(&worker->mutator, lesson->grammar);
+        lesson_release(worker->lesson);
+        worker->lesson = lesson;
         dictionary_add_all(&worker->mutator.dictionary, WORDS_GIVEN, &lesson->words);
         worker->generated_batches = 0;
     }
@@ -204,15 +230,41 @@ static bool learn(struct worker *worker) {
     return ok;
 }
 
+/* For a target that accepted nonsense at the start. Once its valid inputs can be told, the stored
+ * ones are run again, to find those among them. */
+static bool seek_validity(struct worker *worker) {
+    struct campaign *campaign = worker->campaign;
+    struct validity validity = worker->validity = campaign->validity;
+    if (validity.test != VALID_NEVER || worker->number != 0 || campaign->blind ||
+        worker->runs < max_size(worker->validity_due, FIRST_VALIDITY_SEARCH))
+        return true;
+    worker->validity_due = 2 * worker->runs;
+    if (worker->rejections > worker->runs / RUNS_PER_REJECTION)
+        validity.test = VALID_IF_ACCEPTED;
+    else if (!telling_edge_find(worker, &validity))
+        return false;
+    if (validity.test == VALID_NEVER) return true;
+    campaign->validity = worker->validity = validity;
+    struct seeds stored = {0};
+    bool ok = seeds_add(&stored, corpus_folder(campaign->corpus), true, (struct notices){0},
+                        worker->err) &&
+              run_seeds(worker, &stored, true);
+    seeds_free(&stored);
+    return ok;
+}
+
 static bool fuzz(struct worker *worker) {
+    worker->validity = worker->campaign->validity;
     worker_catch_up(worker);
-    if (!run_seeds(worker) || !run_first_inputs(worker)) return false;
+    if (!run_seeds(worker, &worker->campaign->seeds, false) || !run_first_inputs(worker))
+        return false;
     while (!worker_must_stop(worker)) {
         const struct exec_facts *facts = exec_facts(worker->executor);
         if (!facts->edges_hashed && facts->edge_count > worker->campaign->edges)
             worker->campaign->edges = facts->edge_count;
         worker_catch_up(worker);
-        if (!learn(worker) || !run_imports(worker) || !fill_batch(worker) ||
+        if (!seek_validity(worker) || !learn(worker) || !run_imports(worker) ||
+            !completion_step(worker) || !nesting_step(worker) || !fill_batch(worker) ||
             !run_and_keep(worker, (struct trial){0}))
             return false;
         if (!failures_follow_up(worker) || !keep_candidates(worker)) return false;
@@ -293,7 +345,10 @@ bool worker_work(struct campaign *campaign, unsigned number, harrier_error *err)
     rivalry_close(worker->rivalry);
     failures_free(&worker->failures);
     compares_free(&worker->compares);
+    completion_free(&worker->completion);
+    constructs_free(&worker->nesting.constructs);
     mutator_free(&worker->mutator);
+    lesson_release(worker->lesson);
     buf_free(&worker->batch.data);
     arena_free(&worker->candidate_memory);
     vec_free(&worker->candidates);

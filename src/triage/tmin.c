@@ -79,7 +79,7 @@ bool tmin_run(const struct tmin_options *options, struct buf *input, struct tmin
     struct replayer *replayer = replayer_new(options->target, symbols, options->deadline);
     replayer_keep_log(replayer, options->target->log);
     struct reduce_budget budget = {options->runs, options->deadline, options->progress,
-                                   options->context};
+                                   options->context, false};
     struct evidence evidence = {0};
     bool ok = find_bug(replayer, buf_bytes(input), &evidence, err);
     if (ok && evidence.trouble != TROUBLE_NONE) {

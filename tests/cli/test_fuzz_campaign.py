@@ -1,4 +1,5 @@
 """A campaign as a whole: findings, replay, resuming, kills and messages."""
+import contextlib
 import hashlib
 import json
 import os
@@ -21,6 +22,18 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def children_of(pid):
+    with contextlib.suppress(OSError):
+        return [int(child) for file in Path(f"/proc/{pid}/task").glob("*/children")
+                for child in file.read_text().split()]
+    return []
+
+
+def runs_saved(out):
+    record = out / "harrier.json"
+    return json.loads(record.read_text())["totals"]["runs"] if record.exists() else 0
 
 
 def processes_with(variable):
@@ -108,6 +121,45 @@ def test_a_kill_leaves_no_process_and_loses_nothing(fuzz_target, tmp_path):
     resumed = fuzz(out, "--runs", 1, "--", fuzz_target("troubles.c"), troubles="null", status=1)
     assert len(resumed["findings"]) == 1
     assert before.items() <= corpus(out).items()
+
+
+def test_a_worker_killed_from_outside_is_no_finding(fuzz_target, tmp_path):
+    target = fuzz_target("lists.c")
+    campaign = subprocess.Popen(
+        [HARRIER, "fuzz", "-o", tmp_path, "--no-learning", "-t", "30", "--json", "--", target],
+        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+    def workers():
+        return [worker for server in children_of(campaign.pid) for worker in children_of(server)
+                if os.path.realpath(f"/proc/{worker}/exe") == str(target)]
+
+    try:
+        killed = []
+        for _ in range(4):
+            wait_until(lambda: set(workers()) - set(killed))
+            killed += workers()[:1]
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(killed[-1], signal.SIGKILL)
+            runs = runs_saved(tmp_path)
+            wait_until(lambda: runs_saved(tmp_path) > runs + 1000)
+        campaign.send_signal(signal.SIGINT)
+        assert json.loads(campaign.communicate()[0])["findings"] == []
+    finally:
+        campaign.kill()
+
+
+def test_a_full_disk_stops_the_campaign_and_loses_nothing(fuzz_target, tmp_path):
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", tmp_path, status=None).returncode:
+        pytest.skip("a private mount is not allowed here")
+    (tmp_path / "disk").mkdir()
+    script = 'mount -t tmpfs -o size=200k none disk; "$@"; status=$?; cp -r disk left; exit $status'
+    done = run("unshare", "-rm", "sh", "-c", script, "sh", HARRIER, "fuzz", "-o", "disk", "--seed",
+               1, "--runs", 100_000, "-t", 30, "--", fuzz_target("lists.c"), cwd=tmp_path, status=3)
+    assert b"cannot write disk/" in done.stderr and b"No space left" in done.stderr
+    before = corpus(tmp_path / "left")
+    assert before and all(hashlib.sha1(text).hexdigest() == name for name, text in before.items())
+    fuzz(tmp_path / "left", "--runs", 5000, "--", fuzz_target("lists.c"))
+    assert before.items() < corpus(tmp_path / "left").items()
 
 
 def test_an_interrupt_saves_and_exits_as_usual(fuzz_target, tmp_path):

@@ -97,7 +97,7 @@ bool direct_send(struct relay *relay, const struct model_trace *trace, bool *nov
         return examine(relay, trace, &outcome, err);
     relay->totals.accepted += outcome.ending == RUN_ACCEPTED;
     if (outcome.discard) return true;
-    *novel = exec_mark_seen(direct->executor, outcome.features, outcome.feature_count) > 0;
+    *novel = exec_mark_seen(direct->executor, false, outcome.features, outcome.feature_count) > 0;
     for (size_t i = 0; *novel && i < outcome.feature_count; i++)
         relay->totals.edges_covered +=
             table_add(&direct->edges, outcome.features[i] / FEATURES_PER_EDGE);

@@ -1,0 +1,159 @@
+#include "fuzz/completion.h"
+
+#include <ctype.h>
+
+#include "fuzz/worker.h"
+
+enum {
+    /* In hundredths of all the work, for as long as there is anything to try. */
+    COMPLETION_SHARE = 33,
+    LONGEST_UNFINISHED = 48,
+    MOST_ENDINGS = 250,
+    LONGEST_ENDING = 16,
+    /* Of a valid input, as in `) {}` and `do end`. */
+    MOST_ENDING_TOKENS = 3,
+    SHORTEST_KEYWORD = 2,
+    MOST_WORDS_TRIED = 4000,
+    /* A word is a keyword if the run differs by this many edges when its last letter is changed.
+     * Names differ by a few as well, in hash tables. */
+    KEYWORD_EDGES = 5,
+};
+
+void completion_free(struct completion *completion) {
+    interner_free(&completion->endings);
+    interner_free(&completion->keywords);
+    vec_free(&completion->waiting);
+}
+
+static void add_ending(struct completion *completion, struct bytes ending) {
+    if (ending.size <= LONGEST_ENDING && completion->endings.strings.count < MOST_ENDINGS)
+        intern(&completion->endings, ending);
+}
+
+static size_t edges_apart(const struct outcome *one, const struct outcome *other) {
+    struct table edges = {0};
+    for (uint32_t i = 0; i < one->feature_count; i++)
+        table_add(&edges, one->features[i] / FEATURES_PER_EDGE);
+    size_t others_alone = 0;
+    for (uint32_t i = 0; i < other->feature_count; i++)
+        others_alone += table_add(&edges, other->features[i] / FEATURES_PER_EDGE);
+    size_t ones_alone = edges.count - min_size(edges.count, other->feature_count);
+    table_free(&edges);
+    return ones_alone + others_alone;
+}
+
+static bool is_word(struct bytes text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_wordy(text.data[i])) return false;
+    return text.size >= SHORTEST_KEYWORD && text.size <= LONGEST_ENDING;
+}
+
+/* Runs the next of the dictionary's words, each beside a misspelling of itself. */
+static bool seek_keywords(struct worker *worker) {
+    struct completion *completion = &worker->completion;
+    struct dictionary *dictionary = &worker->mutator.dictionary;
+    struct batch *batch = &worker->batch;
+    size_t end = min_size(dictionary->words.strings.count, MOST_WORDS_TRIED);
+    while (completion->words_seen < end && batch->count + 2 <= batch->capacity) {
+        uint32_t number = (uint32_t)completion->words_seen++;
+        struct bytes word = dictionary->words.strings.items[number];
+        if (!is_word(word) || word.size > worker->campaign->max_length) continue;
+        batch_add(batch, word, (struct lineage){NONE, MUTATOR_COMPLETION, number});
+        batch_add(batch, word, NO_LINEAGE);
+        batch->data.data[batch->data.size - 1] = word.data[word.size - 1] == 'q' ? 'z' : 'q';
+    }
+    if (!batch->count) return true;
+    if (!trial_run(worker, (struct trial){.all_coverage = true})) return false;
+    for (size_t i = 0; i < batch->count; i += 2) {
+        uint32_t number = batch->lineages[i].word;
+        if (!worker->outcomes[i].feature_count ||
+            edges_apart(&worker->outcomes[i], &worker->outcomes[i + 1]) < KEYWORD_EDGES)
+            continue;
+        intern(&completion->keywords, dictionary->words.strings.items[number]);
+        add_ending(completion, dictionary->words.strings.items[number]);
+        dictionary_reward(dictionary, number);
+    }
+    return true;
+}
+
+/* Names, numbers and strings are endless, and all alike. */
+static void take_endings(struct completion *completion, const struct entry *entry) {
+    struct bytes text = entry->text;
+    struct range tokens[LONGEST_UNFINISHED];
+    size_t count = 0;
+    for (struct range at = next_token(text, 0); at.start < at.end; at = next_token(text, at.end))
+        tokens[count++] = at;
+    for (size_t i = 1; i <= min_size(count, entry->valid ? MOST_ENDING_TOKENS : 1); i++) {
+        struct bytes token = slice(text, tokens[count - i]);
+        bool is_sign = token.size == 1 && ispunct(*token.data);
+        if (!is_sign && *token.data != '\n' && interner_find(&completion->keywords, token) == NONE)
+            return;
+        add_ending(completion, bytes_slice(text, tokens[count - i].start, tokens[count - 1].end));
+    }
+}
+
+static void take_new_parents(struct worker *worker) {
+    static const char *const atoms[] = {"a", "1", "\"\""};
+    struct completion *completion = &worker->completion;
+    const struct schedule *schedule = &worker->mutator.schedule;
+    for (size_t i = 0; !completion->parents_seen && i < COUNT_OF(atoms); i++)
+        add_ending(completion, bytes_of(atoms[i]));
+    while (completion->parents_seen < schedule->parents.count) {
+        uint32_t parent = (uint32_t)completion->parents_seen++;
+        const struct entry *entry = schedule->parents.items[parent].entry;
+        if (!entry->new_edges || entry->text.size > LONGEST_UNFINISHED) continue;
+        take_endings(completion, entry);
+        if (!entry->valid && parent % worker->campaign->options.jobs == worker->number)
+            vec_push(&completion->waiting, (struct unfinished){parent, 0});
+    }
+}
+
+static const struct entry *entry_of(const struct worker *worker,
+                                    const struct unfinished *unfinished) {
+    return worker->mutator.schedule.parents.items[unfinished->parent].entry;
+}
+
+/* Whether valid inputs have shown all that it was kept for. */
+static bool is_finished(struct worker *worker, const struct entry *entry) {
+    vec_reserve(&worker->unseen, entry->feature_count);
+    return !exec_list_unseen(worker->executor, true, entry->features, entry->feature_count,
+                             worker->unseen.items);
+}
+
+/* The newest first, so that a construct is followed to its end. */
+static void fill_completions(struct worker *worker) {
+    struct completion *completion = &worker->completion;
+    struct batch *batch = &worker->batch;
+    size_t endings = completion->endings.strings.count;
+    for (size_t i = completion->waiting.count; i-- && !batch_is_full(batch);) {
+        struct unfinished *unfinished = &completion->waiting.items[i];
+        if (unfinished->endings_tried >= endings) continue;
+        const struct entry *entry = entry_of(worker, unfinished);
+        if (is_finished(worker, entry)) unfinished->endings_tried = MOST_ENDINGS;
+        while (unfinished->endings_tried < endings && !batch_is_full(batch)) {
+            struct joiner joiner = {&batch->data, batch->data.size, 0};
+            joiner_add(&joiner, entry->text);
+            joiner_add(&joiner, completion->endings.strings.items[unfinished->endings_tried++]);
+            batch->data.size =
+                min_size(batch->data.size, joiner.start + worker->campaign->max_length);
+            batch_seal(batch, (struct lineage){NONE, MUTATOR_COMPLETION, NONE});
+        }
+    }
+}
+
+static bool complete(struct worker *worker) {
+    if (!seek_keywords(worker)) return false;
+    if (!worker->batch.count) {
+        take_new_parents(worker);
+        fill_completions(worker);
+        if (worker->batch.count && !trial_run(worker, (struct trial){0})) return false;
+    }
+    bool ok = keep_candidates(worker);
+    batch_clear(&worker->batch);
+    return ok;
+}
+
+bool completion_step(struct worker *worker) {
+    return worker->campaign->blind ||
+           worker_take_turns(worker, complete, COMPLETION_SHARE, &worker->completion.due);
+}

@@ -25,6 +25,8 @@ enum {
     BATCH_BYTES = 1 << 20,
 };
 
+static const double LOST_ORDERS_SECONDS = 0.25;
+
 struct answer {
     struct message message;
     enum limit limit;
@@ -71,12 +73,19 @@ static void end_worker(struct server *server, struct message *message) {
 static enum limit await_answer(struct executor *executor, struct server *server,
                                struct message *message, uint32_t *watched) {
     const struct results *results = server->results;
-    for (double ordered = clock_now(), started = ordered;;) {
+    for (double ordered = clock_now(), started = ordered, doubted = 0;;) {
         enum reception reception = server_receive(server, message);
         if (reception == SERVER_GONE) lose_server(server, message);
         /* An idle worker may have died before these orders were given. */
         bool stale = reception == RECEIVED && message->value != server->orders->serial;
         if (reception != NOTHING_YET && !stale) return WITHIN_LIMITS;
+        /* It may even have taken them as it died. A server that has them says so at once. */
+        if (stale) doubted = clock_now();
+        if (doubted > 0 && results->serial != server->orders->serial &&
+            clock_now() - doubted > LOST_ORDERS_SECONDS) {
+            lose_server(server, message);
+            return WITHIN_LIMITS;
+        }
         bool initialising = server->orders->late_initialize &&
                             results->initialised_worker != results->worker &&
                             clock_now() - ordered < START_SECONDS;

@@ -15,9 +15,8 @@ enum {
 /* A mark is what sets a construct apart: a word, a sign, or an escape in a string. Each mark gets a
  * share of a shelf's picks, which goes mostly to the shortest pieces that have it. */
 static const float KEYWORD_SHARE = 3, BRACKET_SHARE = 4, SIGN_SHARE = 1, OTHER_WORD_SHARE = 0.3F;
-/* An interpreter never runs what is in `if (0) {_}`, and shows it by taking somewhat fewer edges.
- */
-static const float RICHNESS_POWER = 10;
+/* Where any expression is a statement too, it must not crowd out the true statements. */
+static const float AMBIGUOUS_FAVOUR = 0.25F;
 static const float FAVOUR_PER_TOKEN = 0.35F;
 /* A statement's body matters more than its condition. */
 static const float OTHER_KIND_FAVOUR = 0.5F;
@@ -243,9 +242,17 @@ static float claim_of(const struct constructs *constructs, const struct piece *p
     list_own_marks(marks, &constructs->samples.items[piece->sample], piece);
     if (!marks->count) add_mark(marks, bytes_of(""));
     for (size_t i = 0; i < marks->count; i++) marks->items[i].hash += piece->hole.kind;
-    float richness = (piece->tally.richness + 4) / (piece->tally.passes + 4);
-    return tally_rate(piece->tally) * powf(richness, RICHNESS_POWER) *
-           (makes_list(piece) ? LIST_FAVOUR : 1) * powf(FAVOUR_PER_TOKEN, (float)marks->tokens);
+    return tally_rate(piece->tally) * (makes_list(piece) ? LIST_FAVOUR : 1) *
+           powf(FAVOUR_PER_TOKEN, (float)marks->tokens);
+}
+
+static bool is_of_other_kind(const struct constructs *constructs, const struct piece *piece,
+                             uint32_t kind) {
+    vec_each (phrase, &constructs->samples.items[piece->sample].phrases) {
+        if (phrase->kind != kind && same_range(phrase->at, piece->outer))
+            return kind != WHOLE_INPUT;
+    }
+    return false;
 }
 
 static void weigh_shelf(const struct constructs *constructs, uint32_t kind, struct shelf *shelf,
@@ -272,6 +279,7 @@ static void weigh_shelf(const struct constructs *constructs, uint32_t kind, stru
             float all = claims.items[table_get(&numbers, marks.items[i].hash)];
             weight = fmaxf(weight, share_of(marks.items[i].text, keywords) * claim / all);
         }
+        if (is_of_other_kind(constructs, piece, kind)) weight *= AMBIGUOUS_FAVOUR;
         if (piece->hole.kind != kind) weight *= OTHER_KIND_FAVOUR;
         vec_push(&shelf->summed_weights, sum += weight * tally_rate(piece->tally));
     }

@@ -21,7 +21,6 @@ enum {
 /* How often the inputs in which something was used were valid. */
 struct tally {
     float tries, passes;
-    float richness; /* summed over the passes: their edges, over the usual for their depth */
 };
 
 /* What is untried is taken to be good. */
@@ -78,10 +77,10 @@ enum { NEST_DEPTHS = 10 };
 struct constructs {
     VEC(struct sample) samples;
     struct kind kinds[1 + MOST_KINDS];
-    uint32_t kind_count;              /* WHOLE_INPUT aside */
-    struct table offered, shelved;    /* hashes of the samples, and of the pieces */
-    struct table times_studied;       /* for each mark */
-    struct tally depths[NEST_DEPTHS]; /* their richness is in plain edges */
+    uint32_t kind_count;           /* WHOLE_INPUT aside */
+    struct table offered, shelved; /* hashes of the samples, and of the pieces */
+    struct table times_studied;    /* for each mark */
+    struct tally depths[NEST_DEPTHS];
     /* What the inputs of the last batch were made of, and where each one's share ends. */
     VEC(struct tally *) used;
     uint32_t used_ends[BATCH_LIMIT];
@@ -136,6 +135,5 @@ void constructs_study(struct constructs *constructs, uint32_t sample, struct jud
 
 /* Adds none while no frames are known. */
 void nests_fill(struct constructs *constructs, struct mutator *mutator, struct batch *batch);
-/* Says how an input of the last nests_fill went: its edges, or 0 if it was not valid. A failure
- * that took the time of many runs counts as that many. */
-void nests_credit(struct constructs *constructs, size_t index, uint32_t edges, uint32_t runs);
+/* Says how an input of the last nests_fill went, as if it had been run that many times. */
+void nests_credit(struct constructs *constructs, size_t index, bool valid, uint32_t runs);

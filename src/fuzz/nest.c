@@ -4,13 +4,15 @@
 
 enum {
     DEEPEST = 32,
-    /* One side of a frame in this many has a short nest of its own, so that nests have siblings. */
-    SIDES_PER_BRANCH = 8,
+    /* Of the other holes that a frame is found to have, one in this many gets a short nest too. */
+    SIDES_PER_BRANCH = 2,
     DEEPEST_BRANCH = 3,
     /* A wild nest is shallow, and its leaf is taken from any input. That finds a valid place for
      * what only invalid inputs have shown. Its failure is not held against its frames. */
     NESTS_PER_WILD = 3,
     DEEPEST_WILD = 3,
+    /* By any nest: a depth, two frames and a leaf. */
+    FEWEST_USED = 4,
     LEAVES_PER_EDIT = 8,
     EDIT_ROOM = 300,
 };
@@ -110,7 +112,7 @@ static void add_side(struct nest *nest, const struct level *level, struct range 
     const struct sample *sample = &nest->constructs->samples.items[level->frame->sample];
     struct hole hole = sample->holes.items[rng_below(nest->rng, sample->holes.count)];
     if (may_branch && range_holds(side, hole.at) && hole.at.start > side.start &&
-        hole.at.end < side.end && rng_one_in(nest->rng, SIDES_PER_BRANCH / 4)) {
+        hole.at.end < side.end && rng_one_in(nest->rng, SIDES_PER_BRANCH)) {
         joiner_add(&level->joiner, bytes_slice(sample->text, side.start, hole.at.start));
         add_nest(nest, hole.kind, rng_below(nest->rng, DEEPEST_BRANCH + 1),
                  joiner_inside(&level->joiner));
@@ -167,21 +169,15 @@ void nests_fill(struct constructs *constructs, struct mutator *mutator, struct b
     }
 }
 
-static void tally_add(struct tally *tally, float weight, float richness) {
-    if (tally->tries > REMEMBERED_TRIES)
-        *tally = (struct tally){tally->tries / 2, tally->passes / 2, tally->richness / 2};
-    tally->tries += weight;
-    tally->passes += richness > 0 ? weight : 0;
-    tally->richness += weight * richness;
-}
-
-void nests_credit(struct constructs *constructs, size_t index, uint32_t edges, uint32_t runs) {
+void nests_credit(struct constructs *constructs, size_t index, bool valid, uint32_t runs) {
     size_t first = index ? constructs->used_ends[index - 1] : 0, end = constructs->used_ends[index];
-    if (first == end) return;
-    struct tally *depth = constructs->used.items[first++];
-    tally_add(depth, (float)runs, (float)edges);
-    float richness = edges ? (float)edges * depth->passes / depth->richness : 0;
-    /* The more pieces an input has, the less it says of each. */
-    float weight = 3 * (float)runs / (float)(end - first);
-    for (size_t i = first; i < end; i++) tally_add(constructs->used.items[i], weight, richness);
+    for (size_t i = first; i < end; i++) {
+        /* The more pieces an input has, the less it says of each. */
+        float weight = FEWEST_USED * (float)runs / (float)(end - first);
+        struct tally *tally = constructs->used.items[i];
+        if (tally->tries > REMEMBERED_TRIES)
+            *tally = (struct tally){tally->tries / 2, tally->passes / 2};
+        tally->tries += weight;
+        tally->passes += valid ? weight : 0;
+    }
 }

@@ -55,12 +55,11 @@ static bool run_nests(struct worker *worker) {
     }
     nests_fill(constructs, &worker->mutator, &worker->batch);
     if (!worker->batch.count) return true;
-    if (!trial_run(worker, (struct trial){.all_coverage = true})) return false;
+    if (!trial_run(worker, (struct trial){0})) return false;
     for (size_t i = 0; i < worker->batch.count && worker->outcomes[i].ending != RUN_SKIPPED; i++) {
         const struct outcome *outcome = &worker->outcomes[i];
         uint32_t wasted = outcome_is_verdict(outcome) ? 0 : failures_runs_wasted(worker, outcome);
-        nests_credit(constructs, i,
-                     outcome_is_valid(outcome, worker->validity) ? outcome->feature_count : 0,
+        nests_credit(constructs, i, outcome_is_valid(outcome, worker->validity),
                      1 + wasted / WASTED_RUNS_PER_TRY);
     }
     bool ok = keep_candidates(worker);

@@ -2,10 +2,11 @@
 #include "fuzz/constructs.h"
 
 enum {
-    /* A hole is tried with this many texts of its kind, and must take half of them. */
+    /* A hole is tried with this many texts of its kind, and one of them may fail. */
     FILLINGS = 4,
     /* A sample gets this many tries at showing a new kind. */
     FOUNDING_TRIES = 24,
+    /* In a longer sample too much repeats by chance. */
     MOST_FOUNDING_TOKENS = 14,
     /* The questions about a place that took the founder, in the order asked. */
     ASK_BROKEN = 0,
@@ -132,7 +133,7 @@ static void note_place(struct study *study, struct hole place, const bool *answe
     size_t passed = 0;
     for (size_t i = 0; i < FILLINGS; i++) passed += answers[ASK_FILLING + i];
     if (answers[ASK_BROKEN]) return;
-    bool is_hole = 2 * passed >= FILLINGS, portable = answers[ASK_PORTABLE];
+    bool is_hole = passed + 1 >= FILLINGS, portable = answers[ASK_PORTABLE];
     if (is_hole) vec_push(&sample->holes, place);
     if (place.at.start == place.at.end || !(portable || (is_hole && answers[ASK_WRAPPED]))) return;
     struct piece leaf = {
@@ -157,10 +158,6 @@ static void try_kind(struct study *study, uint32_t number) {
         note_place(study, (struct hole){fitting.items[i], number},
                    study->answers.items + i * QUESTIONS);
     vec_free(&fitting);
-}
-
-static bool same_range(struct range a, struct range b) {
-    return a.start == b.start && a.end == b.end;
 }
 
 static void shelve_frames(struct study *study, struct phrase phrase) {
@@ -211,6 +208,7 @@ static bool may_enclose(struct bytes text, struct range outer, struct range inne
     if (held.size && (next_token(held, 0).end < held.size || !token_is_atom(held))) return false;
     if (inner.end == outer.end)
         return outer.end == text.size && held.size && may_open(first) && is_wordy(first.data[0]);
+    if (text.data[next_token(text, inner.end).start] == ';') return false;
     if (!held.size && !is_empty_body(text, outer, inner.start)) return false;
     struct bytes last = last_token(slice(text, outer));
     if (depth_change(*first.data) > 0) return depth_change(*last.data) < 0;

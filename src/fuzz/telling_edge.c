@@ -9,6 +9,9 @@ enum {
     DAMAGES = 5,
     /* An edge must be believed of this many inputs, and be changed by two damages in three. */
     FEWEST_VALID = 6,
+    /* An edge of success may come before a later stage fails; one that all errors share does not.
+     */
+    FAILURE_FAVOUR = 3,
 };
 
 /* For inputs whose whole form takes the edge, or does not. */
@@ -82,8 +85,8 @@ static void elect(const struct poll *poll, struct validity *validity) {
     uint32_t best = 0;
     vec_each (edge, &poll->edges) {
         uint32_t with = score(edge->taking),
-                 without = score(
-                     (struct votes){poll->inputs - edge->taking.inputs, edge->taken_when_damaged});
+                 without = FAILURE_FAVOUR * score((struct votes){poll->inputs - edge->taking.inputs,
+                                                                 edge->taken_when_damaged});
         if (with <= best && without <= best) continue;
         best = with > without ? with : without;
         *validity =

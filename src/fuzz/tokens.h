@@ -15,6 +15,10 @@ static inline bool range_holds(struct range outer, struct range inner) {
     return outer.start <= inner.start && inner.end <= outer.end;
 }
 
+static inline bool same_range(struct range a, struct range b) {
+    return a.start == b.start && a.end == b.end;
+}
+
 static inline bool is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
 
 static inline bool is_wordy(uint8_t byte) {

@@ -7,6 +7,8 @@
 
 enum {
     LONGEST_SAMPLE = 160,
+    /* A longer one counts as several against its piece. */
+    LONGEST_PLAIN_TOKEN = 12,
     /* A large target has more, but by then its constructs are known. */
     MOST_SAMPLES = 2000,
     MOST_PIECES = 1 << 15,
@@ -20,8 +22,6 @@ static const float AMBIGUOUS_FAVOUR = 0.25F;
 static const float FAVOUR_PER_TOKEN = 0.35F;
 /* A statement's body matters more than its condition. */
 static const float OTHER_KIND_FAVOUR = 0.5F;
-/* A hole beside a text makes a list, not a nest. */
-static const float LIST_FAVOUR = 0.1F;
 /* A sample that was kept for a count alone seldom has a new construct. */
 static const float NEW_COUNT_PROMISE = 0.1F;
 
@@ -137,7 +137,7 @@ static void list_own_marks(struct marks *marks, const struct sample *sample,
          at = next_token(text, at.end)) {
         if (piece->hole.kind != NONE && range_holds(piece->hole.at, at)) continue;
         if (!in_smaller_phrase(sample, piece->outer, at)) add_token(marks, slice(text, at));
-        marks->tokens++;
+        marks->tokens += 1 + (at.end - at.start) / LONGEST_PLAIN_TOKEN;
     }
 }
 
@@ -230,6 +230,7 @@ bool constructs_shelve(struct constructs *constructs, uint32_t kind, struct piec
     return true;
 }
 
+/* A hole beside a text makes a list, not a nest; all such frames have one share between them. */
 static bool makes_list(const struct piece *piece) {
     struct range hole = piece->hole.at;
     return piece->hole.kind != NONE && hole.start == hole.end &&
@@ -240,10 +241,10 @@ static bool makes_list(const struct piece *piece) {
 static float claim_of(const struct constructs *constructs, const struct piece *piece,
                       struct marks *marks) {
     list_own_marks(marks, &constructs->samples.items[piece->sample], piece);
+    if (makes_list(piece)) marks->count = 0;
     if (!marks->count) add_mark(marks, bytes_of(""));
     for (size_t i = 0; i < marks->count; i++) marks->items[i].hash += piece->hole.kind;
-    return tally_rate(piece->tally) * (makes_list(piece) ? LIST_FAVOUR : 1) *
-           powf(FAVOUR_PER_TOKEN, (float)marks->tokens);
+    return tally_rate(piece->tally) * powf(FAVOUR_PER_TOKEN, (float)marks->tokens);
 }
 
 static bool is_of_other_kind(const struct constructs *constructs, const struct piece *piece,

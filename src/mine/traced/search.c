@@ -45,7 +45,7 @@ struct search {
     struct search_options options;
     struct rng rng;
     struct queue queues[NOVELTIES];
-    struct table traits, proven_traits, probed, queued, asked, tries, error_blocks;
+    struct table traits, proven_traits, probed, queued, asked, tries, error_blocks, busy;
     VEC(struct unfinished) unfinished;
     size_t fresh; /* the first of those that has not been tried at all */
     struct endings endings;
@@ -88,7 +88,7 @@ static enum novelty novelty_of(struct search *search, const struct reading *read
     bool has_new = false;
     uint64_t set = 0;
     struct table once = {0};
-    state_traits(reading, &search->examples->lexicon, &search->scratch);
+    state_traits(reading, &search->examples->lexicon, &search->busy, &search->scratch);
     vec_push(&search->scratch, endings_unknown(&search->endings, reading->tree));
     vec_each (trait, &search->scratch) {
         if (is_doubted) *trait = ~*trait;
@@ -419,9 +419,9 @@ static size_t grow_others(struct search *search) {
 
 void example_search_free(struct search *search) {
     for (size_t i = 0; i < NOVELTIES; i++) vec_free(&search->queues[i].texts);
-    struct table *tables[] = {&search->traits,      &search->proven_traits, &search->probed,
-                              &search->queued,      &search->asked,         &search->tries,
-                              &search->error_blocks};
+    struct table *tables[] = {&search->traits,       &search->proven_traits, &search->probed,
+                              &search->queued,       &search->asked,         &search->tries,
+                              &search->error_blocks, &search->busy};
     for (size_t i = 0; i < COUNT_OF(tables); i++) table_free(tables[i]);
     vec_free(&search->unfinished);
     endings_free(&search->endings);

@@ -12,13 +12,19 @@ static const struct part *unit_at(struct tree tree, size_t index) {
     return is_in_token ? &tree.parts[part->parent] : part;
 }
 
-static uint64_t hash_outwards(struct tree tree, size_t leaf, size_t depth) {
+static bool is_busy(const struct table *busy, uint32_t function) {
+    return busy && table_get(busy, function) != NONE;
+}
+
+static uint64_t hash_outwards(struct tree tree, size_t leaf, size_t depth,
+                              const struct table *busy) {
     const struct part *part = unit_at(tree, leaf);
     uint64_t hash = 0;
     for (; depth && part->parent != NONE; depth--) {
         hash = hash_mix(hash, part_position(part));
         /* A call with more in it than this leaf is no helper, and has places of its own. */
         const struct part *parent = &tree.parts[part->parent];
+        if (is_busy(busy, parent->function)) break;
         if (depth <= PLACE_DEPTH && depth > 2 && parent->start != part->start) depth = 2;
         part = parent;
     }
@@ -26,17 +32,17 @@ static uint64_t hash_outwards(struct tree tree, size_t leaf, size_t depth) {
 }
 
 uint64_t state_surroundings(struct tree tree) {
-    return hash_outwards(tree, tree.parts->after - 1, SURROUNDINGS_DEPTH);
+    return hash_outwards(tree, tree.parts->after - 1, SURROUNDINGS_DEPTH, NULL);
 }
 
 uint64_t state_previous_place(struct tree tree) {
     size_t leaf = (size_t)(unit_at(tree, tree.parts->after - 1) - tree.parts);
     while (leaf && tree.parts[--leaf].kind == PART_CALL) continue;
-    return hash_outwards(tree, leaf, PLACE_DEPTH);
+    return hash_outwards(tree, leaf, PLACE_DEPTH, NULL);
 }
 
-static uint64_t test_trait(const struct reading *reading, const struct look *look) {
-    const struct run *run = &reading->run;
+static uint64_t test_trait(const struct run *run, const struct look *look,
+                           const struct table *busy) {
     const struct trace_event *event = look->event;
     const struct call *call = call_of(run, look);
     uint64_t hash = hash_mix(call->path, event->site);
@@ -47,11 +53,7 @@ static uint64_t test_trait(const struct reading *reading, const struct look *loo
         hash = hash_mix(hash, hash_bytes(event_wanted_text(event)));
     /* A helper that looks only at this one byte or token is told apart by its callers. */
     size_t depth = event->flags & EVENT_CONSTANT && event->kind != EVENT_TEXT ? 1 : TEST_DEPTH;
-    /* One that has consumed something is no helper, and may be called from very many places. */
-    if (depth > 1 && event->kind != EVENT_TEXT &&
-        run_common_call(run, reading->last_call, look->call) == look->call)
-        depth = 0;
-    for (; depth && call->parent != NONE; depth--) {
+    for (; depth && call->parent != NONE && !is_busy(busy, call->function); depth--) {
         hash = hash_mix(hash, call->site);
         call = &run->calls.items[call->parent];
     }
@@ -67,12 +69,20 @@ static uint64_t pending_trait(const struct reading *reading, uint32_t call) {
     return hash_mix(calls[call].site, calls[call].function);
 }
 
-void state_traits(const struct reading *reading, const struct lexicon *lexicon, trait_vec *traits) {
+void state_traits(const struct reading *reading, const struct lexicon *lexicon, struct table *busy,
+                  trait_vec *traits) {
     const struct run *run = &reading->run;
+    /* Without a lexer even a helper may take several leaves, one for each letter. */
+    vec_each (part, &reading->parts) {
+        if (lexicon->lexing != LEXING_NONE && part->kind == PART_CALL &&
+            part->after > part - reading->parts.items + 1 && part[1].after != part->after)
+            table_add(busy, part->function);
+    }
     traits->count = 0;
-    vec_push(traits, hash_outwards(reading->tree, reading->tree.parts->after - 1, PLACE_DEPTH));
+    vec_push(traits,
+             hash_outwards(reading->tree, reading->tree.parts->after - 1, PLACE_DEPTH, busy));
     vec_each (want, &reading->wants) {
-        if (event_is_test((*want)->event)) vec_push(traits, test_trait(reading, *want));
+        if (event_is_test((*want)->event)) vec_push(traits, test_trait(run, *want, busy));
     }
     if (reading->wants.count) {
         vec_push(traits, pending_trait(reading, reading->wants.items[0]->call));
@@ -105,7 +115,7 @@ static bool add_replacements(const struct reading *reading, struct table *asked,
         if (offset < start || offset >= text.size || !event_is_test(look->event)) continue;
         bool is_keyword = event_is_keyword_test(look->event);
         is_compared |= is_keyword;
-        uint64_t key = test_trait(reading, look);
+        uint64_t key = test_trait(&reading->run, look, NULL);
         if (!table_add(asked, is_keyword ? hash_mix(key, state_surroundings(reading->tree)) : key))
             continue;
         struct interner wanted = {0};
@@ -128,11 +138,11 @@ static void add_next_bytes(const struct reading *reading, const struct lexicon *
         const struct trace_event *event = (*want)->event;
         /* What skips space is the same everywhere. */
         if (call_of(&reading->run, *want)->scanner != NONE &&
-            !table_add(asked, hash_mix(1, test_trait(reading, *want))))
+            !table_add(asked, hash_mix(1, test_trait(&reading->run, *want, NULL))))
             continue;
         event_add_wanted(event, &pieces);
         by_table |= event->flags & EVENT_INDIRECT &&
-                    table_add(asked, hash_mix(2, test_trait(reading, *want)));
+                    table_add(asked, hash_mix(2, test_trait(&reading->run, *want, NULL)));
     }
     for (uint8_t byte = '\t'; byte <= (uint8_t)'~' && by_table; byte++)
         if (is_mark(byte) || is_blank(byte)) intern(&pieces, bytes_at(&byte, 1));

@@ -5,8 +5,10 @@
 
 typedef VEC(uint64_t) trait_vec;
 
-/* Replaces `traits` with hashes of the parser's place and of each test of what comes next. */
-void state_traits(const struct reading *reading, const struct lexicon *lexicon, trait_vec *traits);
+/* Replaces `traits` with hashes of the parser's place and of each test of what comes next. Helpers
+ * are told apart by their callers; `busy` gathers the functions that are none. */
+void state_traits(const struct reading *reading, const struct lexicon *lexicon, struct table *busy,
+                  trait_vec *traits);
 /* A hash of the calls around the last leaf, further out than the traits go. */
 uint64_t state_surroundings(struct tree tree);
 /* The first trait that the text had before its last leaf. */

@@ -89,9 +89,10 @@ static struct node *block(int open_loops) {
 /* items = [expression {"," expression}] */
 static struct node *items(const char *closer) {
     struct node *first = NULL, **last = &first;
-    for (; !take(closer); last = &(*last)->next) {
+    while (!take(closer)) {
         require(!first || take(","));
-        *last = expression();
+        struct node *item = *last = expression();
+        last = &item->next;
     }
     return first;
 }

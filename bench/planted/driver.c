@@ -18,6 +18,8 @@ int main(void) {
     return !planted_finish(subject_accepts(text, size));
 }
 #else
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     enum { SLACK = 8 }; /* Some parsers read a whole UTF-8 character before they look at it. */
     char *text = calloc(size + SLACK, 1);

@@ -19,6 +19,7 @@ enum {
 static const float KEYWORD_SHARE = 3, BRACKET_SHARE = 4, SIGN_SHARE = 1, OTHER_WORD_SHARE = 0.3F;
 /* Where any expression is a statement too, it must not crowd out the true statements. */
 static const float AMBIGUOUS_FAVOUR = 0.25F;
+/* Steep, since long pieces far outnumber short ones. */
 static const float FAVOUR_PER_TOKEN = 0.35F;
 /* A statement's body matters more than its condition. */
 static const float OTHER_KIND_FAVOUR = 0.5F;
@@ -261,6 +262,7 @@ static void weigh_shelf(const struct constructs *constructs, uint32_t kind, stru
     struct table numbers = {0}; /* of the marks */
     VEC(float) claims = {0};
     struct marks marks;
+    vec_reserve(&claims, 1);
     vec_each (piece, &shelf->pieces) {
         float claim = claim_of(constructs, piece, &marks);
         for (size_t i = 0; i < marks.count; i++) {

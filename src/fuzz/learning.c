@@ -1,6 +1,7 @@
 #include "fuzz/learning.h"
 
 #include <malloc.h>
+#include <math.h>
 
 #include "base/file.h"
 #include "fuzz/worker.h"
@@ -24,7 +25,7 @@ enum {
 };
 
 /* A traced run takes far longer than a plain one, so an attempt has a limit in time as well. */
-static const double SHARE_OF_TIME_LEFT = 0.2;
+static const double SHARE_OF_TIME_LEFT = 0.2, SHARE_OF_TIME_PAST = 0.25, LEAST_SECONDS = 10;
 /* Parsing and mutating by a grammar that is mostly wrong costs more than it finds. */
 static const double USEFUL_PRECISION = 0.7;
 
@@ -117,6 +118,9 @@ static struct budget next_budget(const struct worker *worker) {
     struct deadline deadline = campaign_deadline(campaign);
     if (deadline.at > 0)
         deadline = deadline_within(deadline, (deadline.at - clock_now()) * SHARE_OF_TIME_LEFT);
+    else if (!limit) /* With one, the same seed must give the same corpus. */
+        deadline = deadline_within(
+            deadline, fmax(LEAST_SECONDS, (clock_now() - campaign->started) * SHARE_OF_TIME_PAST));
     return (struct budget){deadline, runs};
 }
 

@@ -61,16 +61,19 @@ static void end_text(const struct nest *nest, uint32_t kind, const struct joiner
     if (nest->constructs->kinds[kind].ends_line) joiner_add(joiner, bytes_of("\n"));
 }
 
+static struct bytes any_input(struct nest *nest) {
+    const struct schedule *schedule = &nest->mutator->schedule;
+    return schedule->parents.items[schedule_pick_donor(schedule, nest->rng)].entry->text;
+}
+
 /* The leaves were trimmed, so their numbers and strings are all small. */
 static void edit_leaf(struct nest *nest, struct buf *out, size_t start) {
     static edit *const mild[] = {edit_number, edit_number, edit_insert_byte, edit_repeat};
     static edit *const wild[] = {edit_splice_tokens, edit_replace_token, edit_insert_token,
                                  edit_append_token};
-    const struct schedule *schedule = &nest->mutator->schedule;
+    _Static_assert(COUNT_OF(mild) == COUNT_OF(wild), "one draw serves both");
     struct draft draft = {
-        .rng = nest->rng,
-        .donor = schedule->parents.items[schedule_pick_donor(schedule, nest->rng)].entry->text,
-        .dictionary = &nest->mutator->dictionary};
+        .rng = nest->rng, .donor = any_input(nest), .dictionary = &nest->mutator->dictionary};
     draft.size = out->size - start;
     draft.limit = draft.size + EDIT_ROOM;
     draft.data = buf_reserve(out, EDIT_ROOM) - draft.size;
@@ -81,9 +84,7 @@ static void edit_leaf(struct nest *nest, struct buf *out, size_t start) {
 /* The last tokens of an input, since trimming leaves what was new in it at its end. */
 static struct bytes stray_tokens(struct nest *nest) {
     enum { LONGEST = 40 };
-    const struct schedule *schedule = &nest->mutator->schedule;
-    struct bytes text =
-        schedule->parents.items[schedule_pick_donor(schedule, nest->rng)].entry->text;
+    struct bytes text = any_input(nest);
     size_t start = text.size - min_size(text.size, short_length(nest->rng, LONGEST));
     while (start && is_wordy(text.data[start - 1]) && is_wordy(text.data[start]) &&
            text.size - start < LONGEST)

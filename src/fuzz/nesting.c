@@ -5,10 +5,12 @@
 enum {
     /* Before this many runs there are too few valid inputs. */
     FIRST_RUNS = 3000,
-    /* In hundredths of all the work. Nests get more once a part of it has found no new edge. */
+    /* In hundredths of all the work. Nests find bugs rather than edges, so they get more once
+     * a part of it has found no edge, and most where a sanitizer is there to show the bugs. */
     STUDY_SHARE = 15,
     NEST_SHARE = 25,
-    STALLED_NEST_SHARE = 60,
+    STALLED_NEST_SHARE = 35,
+    STALLED_SANITIZED_NEST_SHARE = 60,
     STALLED_PART = 8,
     /* For each piece, so that weighing them takes a fiftieth of the time. */
     WORK_PER_WEIGHING = 600,
@@ -67,11 +69,15 @@ static bool run_nests(struct worker *worker) {
     return ok;
 }
 
+static unsigned nest_share(const struct worker *worker) {
+    if (worker->work - worker->work_at_last_edge <= worker->work / STALLED_PART) return NEST_SHARE;
+    return exec_facts(worker->executor)->sanitized ? STALLED_SANITIZED_NEST_SHARE
+                                                   : STALLED_NEST_SHARE;
+}
+
 bool nesting_step(struct worker *worker) {
     struct nesting *nesting = &worker->nesting;
     if (worker->validity.test == VALID_NEVER || worker->runs < FIRST_RUNS) return true;
-    bool stalled = worker->work - worker->work_at_last_edge > worker->work / STALLED_PART;
     return worker_take_turns(worker, study, STUDY_SHARE, &nesting->study_due) &&
-           worker_take_turns(worker, run_nests, stalled ? STALLED_NEST_SHARE : NEST_SHARE,
-                             &nesting->nests_due);
+           worker_take_turns(worker, run_nests, nest_share(worker), &nesting->nests_due);
 }

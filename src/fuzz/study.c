@@ -54,7 +54,7 @@ static void list_places(struct study *study) {
 static void settle(struct study *study) {
     struct batch *batch = study->judge.batch;
     size_t count = batch->count;
-    bool valid[BATCH_LIMIT];
+    bool valid[BATCH_LIMIT] = {0};
     study->ended = study->ended || (count && !study->judge.run(study->judge.context, valid));
     for (size_t i = 0; i < count; i++) vec_push(&study->answers, !study->ended && valid[i]);
     batch_clear(batch);
@@ -260,7 +260,7 @@ static int compare_founders(const void *first, const void *second) {
 
 static void seek_kind(struct study *study) {
     struct constructs *constructs = study->constructs;
-    struct kind drawn[FOUNDING_TRIES];
+    struct kind drawn[FOUNDING_TRIES] = {0};
     bool fits_itself[FOUNDING_TRIES];
     size_t count = draw_founders(study, drawn);
     qsort(drawn, count, sizeof *drawn, compare_founders);

@@ -10,9 +10,9 @@ PLANTED = ROOT / "bench/planted"
 
 @pytest.fixture(scope="module")
 def interpreter(tmp_path_factory):
-    """It aborts when it runs a `print` in an `if` in a `while` in a `try`."""
+    """It aborts when it evaluates a list in an `if` in a `while` in a `try`."""
     folder = tmp_path_factory.mktemp("planted")
-    run("clang", '-DBUGS="*T*W*I*p"', "-c", PLANTED / "bugs.c", cwd=folder)
+    run("clang", '-DBUGS="*T*W*I*L"', "-c", PLANTED / "bugs.c", cwd=folder)
     harrier("cc", "-O1", "-c", PLANTED / "curly.c", cwd=folder)
     return sorted(folder.iterdir())
 
@@ -24,6 +24,6 @@ def test_four_nested_constructs_are_found_from_nothing(interpreter, tmp_path, fo
     result = fuzz(out, "--no-learning", "--runs", 3_000_000, "--max-findings", 1, "--", target,
                   status=1)
     [finding] = result["findings"]
-    assert re.search(rb"(?s)try.*while.*if.*print", minimised(out, finding))
+    assert re.search(rb"(?s)try.*while.*if.*\[", minimised(out, finding))
     if form == "SILENT":
         assert result["accepted"] > 0.99 * result["runs"]

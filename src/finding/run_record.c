@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "finding/record.h"
 
 /* Enough for a smooth plot. Past it, the points that matter least are dropped. */
 enum { HISTORY_LIMIT = 400 };
@@ -32,7 +33,7 @@ static const struct {
 struct run_totals run_totals_from_json(const json_t *object) {
     struct run_totals totals = {.seconds = json_number_value(json_object_get(object, "seconds"))};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        uint64_t count = (uint64_t)json_integer_value(json_object_get(object, counts[i].name));
+        uint64_t count = record_count(object, counts[i].name);
         memcpy((char *)&totals + counts[i].offset, &count, sizeof count);
     }
     return totals;

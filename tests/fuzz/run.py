@@ -43,28 +43,47 @@ def manifest():
     return json.dumps({"format": 1, "unrepeatable": ["b"], "cases": [case]}).encode()
 
 
-def compact(texts):
-    return [json.dumps(json.loads(text), separators=(",", ":")).encode() for text in texts]
+ODD_VALUES = [None, "", "\0<script>\x1b\uffff", -1, 2 ** 63 - 1, 1e308, [], {}]
+
+
+def spoilt(value):
+    """The value with each part in turn left out, or replaced by each odd one. Of a long list, only
+    the first and the last item are touched."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield {other: kept for other, kept in value.items() if other != key}
+            yield from ({**value, key: odd} for odd in spoilt(part))
+    elif isinstance(value, list):
+        for at in sorted({0, len(value) - 1} if value else []):
+            yield from ([*value[:at], odd, *value[at + 1:]] for odd in spoilt(value[at]))
+    yield from ODD_VALUES
+
+
+def json_seeds(texts):
+    """Byte mutations seldom leave JSON whole, so these take a reader past the syntax."""
+    values = [json.loads(text) for text in texts]
+    return [json.dumps(value, separators=(",", ":")).encode()
+            for value in [*values, *spoilt(values[0])]]
 
 
 READ_JSON = ["json", "trace", "run-record", "finding", "bundle", "work", "manifest"]
-# For each reader: its runs in the short test, and seeds besides those in seeds/READER.
+# For each reader: its mutants in the short run, and seeds besides those in seeds/READER.
 READERS = {
     "bnf": (60, contents(PROJECT, "*.bnf")),
-    "json": (500, compact(text for text in contents(PROJECT, "*.json") if b"+" in text)),
-    "g4": (60, [split_grammar(), *contents(STORED, "converted/*.g4")]),
+    "json": (100, json_seeds(text for text in contents(PROJECT, "*.json") if b"+" in text)),
+    "g4": (40, [split_grammar(), *contents(STORED, "converted/*.g4")]),
     "weights": (100, [*contents(PROJECT, "weights.*"), b"'+' 2\nNUMBER 0.5\nsum 1 2\n"]),
     "dictionary": (1000, contents(PROJECT, "words.dict")),
     "inject-dictionary": (100, [*contents(PROJECT, "texts.dict"), b"<NUMBER>=7\n<term>=(x)\n"]),
     "lustre": (400, contents(PROJECT, "*.lus")),
     "layout": (1000, [*contents(PROJECT, "*.layout"), b"f32le volume\ndecimal volume - 1\n"]),
-    "trace": (1000, compact((STORED / "traces.jsonl").read_bytes().splitlines())),
-    "run-record": (500, compact(contents(STORED, "*/harrier.json"))),
-    "finding": (500, compact(contents(STORED, "fuzz/findings/*/finding.json"))),
+    "trace": (100, json_seeds((STORED / "traces.jsonl").read_bytes().splitlines())),
+    "run-record": (100, json_seeds(contents(STORED, "*/harrier.json"))),
+    "finding": (100, json_seeds(contents(STORED, "fuzz/findings/*/finding.json"))),
     "journal": (500, [b"harrier triage format 1 target %016d\n%016d 1\n" % (0, 1)]),
-    "bundle": (500, compact([bundle()])),
+    "bundle": (100, json_seeds([bundle()])),
     "work": (500, [b'{"format":1,"subject":"0","done":"tidy"}']),
-    "manifest": (500, compact([manifest(), b'{"format":1,"suites":{"":%s}}' % manifest()])),
+    "manifest": (100, json_seeds([manifest(), b'{"format":1,"suites":{"":%s}}' % manifest()])),
     "archive": (300, [gzip.decompress(packed) for packed in contents(STORED, "*.tar.gz")]),
     "report": (2000, []),
     "events": (5000, [b"\x60(ab 12,\"c\")!\x01\0\0\1\0\1\x15\1\x10\1\0\0\x02\0\0\1\0\1"]),
@@ -77,16 +96,17 @@ def fuzz(build, reader, time):
     out = build / "fuzz-readers" / reader
     grammar = HERE / "grammars" / f"{'values' if reader in READ_JSON else reader}.bnf"
     seeds = [*seeds, *[path.read_bytes() for path in sorted(HERE.glob(f"seeds/{reader}/*"))]]
+    budget = ["--time", time] if time else ["--runs", str(len(seeds) + runs), "--seed", "1"]
     if not time:
         out = out.with_suffix(".short")
         shutil.rmtree(out, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        command = [build / "harrier", "fuzz", "-o", out, "-t", "120",
-                   *(["--time", time] if time else ["--runs", str(runs), "--seed", "1"]),
+        command = [build / "harrier", "fuzz", "-o", out, "-i", Path(scratch, "seeds"),
+                   "-t", "120", *budget,
                    *(["-g", grammar] if grammar.exists() else ["--no-learning"])]
+        Path(scratch, "seeds").mkdir()
         for number, seed in enumerate(seeds):
-            Path(scratch, f"seed-{number}").write_bytes(seed)
-            command += ["-i", Path(scratch, f"seed-{number}")]
+            Path(scratch, "seeds", str(number)).write_bytes(seed)
         print(f"== {reader}", flush=True)
         return subprocess.run([*command, "--", build / "tests/fuzz/readers", f"--{reader}"],
                               env={**os.environ, "TMPDIR": scratch}).returncode == 0

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import codecs
 import os
 import re
 import sys
@@ -314,6 +315,8 @@ class Loader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType | None:
         source = self.get_data(self.path)
+        if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ImportError(f"{self.path} is in UTF-16; save it as UTF-8")
         if not self.tracing and b".in_(" not in source:
             return super().get_code(fullname)
         tree = ast.parse(decode_source(source), self.path)

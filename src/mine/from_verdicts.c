@@ -1,7 +1,11 @@
 #include "mine/blackbox/blackbox.h"
 #include "mine/mining.h"
 
-enum { MOST_SAMPLES = 300, ENOUGH_SAMPLES = 30 };
+enum {
+    MOST_SAMPLES = 300,
+    ENOUGH_SAMPLES = 30,
+    GOOD_SAMPLES = 16 /* so many of the user's need no help from the search */
+};
 
 static const double FOR_VERDICTS = 0.9;
 
@@ -15,8 +19,10 @@ static void add_evenly(struct interner *to, const struct interner *from, size_t 
 harrier_grammar *learn_from_verdicts(struct mining *mining, harrier_error *err) {
     struct interner chosen = {0};
     vec_each (sample, &mining->samples.strings) intern(&chosen, *sample);
-    add_evenly(&chosen, &mining->walked, MOST_SAMPLES);
-    if (mining->walked.strings.count < ENOUGH_SAMPLES)
+    size_t most =
+        chosen.strings.count < GOOD_SAMPLES ? MOST_SAMPLES : chosen.strings.count + ENOUGH_SAMPLES;
+    add_evenly(&chosen, &mining->walked, most);
+    if (mining->walked.strings.count < ENOUGH_SAMPLES && most == MOST_SAMPLES)
         add_evenly(&chosen, &mining->mined->inputs, MOST_SAMPLES);
     mining_begin(mining, FOR_VERDICTS);
     harrier_grammar *grammar = blackbox_learn(

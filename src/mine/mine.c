@@ -11,6 +11,9 @@ enum { JUDGED = 500 }; /* sentences, for the final precision */
 /* Each is a share of what is left of the budget when the stage begins. */
 static const double ALL_BUT_JUDGING = 0.96, FOR_REFINING = 0.35;
 
+/* With samples the verdicts alone may do better, so traces must leave them some of the budget. */
+static const double BEFORE_FALLBACK = 0.6;
+
 static const char *const STAGE_NAMES[] = {"",      "search", "trace",  "trees",
                                           "merge", "widen",  "refine", "tidy"};
 
@@ -69,6 +72,9 @@ static bool learn(struct mining *mining) {
         request->until && request->until < mining->done ? request->until : mining->done;
     if (kept > STAGE_REFINE) kept = STAGE_REFINE;
     mined->from_traces = subject_has_traces(mining->subject);
+    bool has_fallback =
+        mined->from_traces && mining->samples.strings.count && !request->brief && !request->until;
+    struct budget whole = subject_narrow(mining->subject, has_fallback ? BEFORE_FALLBACK : 1);
     if (kept >= STAGE_WIDEN) {
         notice(request->notices, "going on from %s/%s.bnf", request->work, mine_stage_name(kept));
         if (!(mined->grammar = work_read_grammar(request, kept, mining->err))) return false;
@@ -79,10 +85,12 @@ static bool learn(struct mining *mining) {
     if (!mined->grammar) {
         if (!mined->inputs.strings.count || mining_stops_at(mining, STAGE_TREES)) return true;
         mined->from_traces = false;
+        subject_set_budget(mining->subject, whole);
         return mining_finish_with(mining, STAGE_REFINE, learn_from_verdicts(mining, mining->err));
     }
     if (kept == STAGE_REFINE || mining_stops_at(mining, STAGE_WIDEN)) return true;
     if (!mining_refine(mining)) return false;
+    subject_set_budget(mining->subject, whole);
     seek_other_opinions(mining);
     return work_write_grammar(request, STAGE_REFINE, mined->grammar, mining->err);
 }

@@ -45,3 +45,47 @@ def test_a_parser_written_for_pygmalion_is_learned(tmp_path):
     grammar = mine(tmp_path, write(tmp_path / "nested.py", PYGMALION_STYLE))
     harrier("parse", "-g", grammar, write(tmp_path / "good", "((((8))))"))
     harrier("parse", "-g", grammar, write(tmp_path / "bad", "((8)"), status=1)
+
+
+# No token for the end, and the lexer in the midst of other work.
+WORD_LIST = """
+import re
+
+def main(text):
+    words = re.findall(r"[a-z]+|[0-9]+|\\S", text)
+
+    def take(wanted):
+        if words and words[0] == wanted:
+            return words.pop(0)
+
+    def statement():
+        if take("repeat"):
+            assert words.pop(0).isdigit() and take("[")
+            while not take("]"):
+                statement()
+        else:
+            assert take("go") or take("stop")
+
+    statement()
+    assert not words
+"""
+
+PARTS = """
+def main(text):
+    scheme, rest = text.split("://")
+    assert scheme in ("ws", "wss")
+    host, colon, port = rest.partition(":")
+    assert set(host) <= set("abcdefghijklmnopqrstuvwxyz_.") and all(host.split("."))
+    assert not colon or port.isascii() and port.isdigit()
+"""
+
+
+@pytest.mark.parametrize("source, good, bad", [
+    (WORD_LIST, "repeat 12[go\trepeat 3 [ stop go ] ]", "repeat 12 [ repeat 3 [ go ]"),
+    (PARTS, "wss://my_host.example.org:8080", "ws://a..b")], ids=["words", "parts"])
+def test_a_parser_that_cuts_its_input_up_is_learned(tmp_path, source, good, bad):
+    parser = write(tmp_path / "cutter.py", source)
+    grammar = mine(tmp_path, parser, 30000)
+    harrier("parse", "-g", grammar, write(tmp_path / "good", good))
+    harrier("parse", "-g", grammar, write(tmp_path / "bad", bad), status=1)
+    assert evaluate(grammar, "--python", parser)["precision"] >= 0.95

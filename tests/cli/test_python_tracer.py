@@ -91,6 +91,8 @@ def trace_of(function, string):
     ("s[1].in_('+-')", events.SET, b"+-"),
     ("{'-': 1, '+': 2}[s[1]]", events.SET, b"+-"),
     ("s[1:].isdigit()", events.SET, b"7"),
+    ("str.isdigit(s[1])", events.SET, b"7"),
+    ("getattr(re, 'full' + s[1:])", events.TEXT, b"bcmatch"),
     ("s.startswith('if', 1)", events.TEXT, b"bcif"),
     ("s[1:] in ('if',)", events.TEXT, b"bcif"),
     ("re.match('a[x-z]', s)", events.SET, b"xyz"),

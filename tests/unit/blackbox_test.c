@@ -87,6 +87,56 @@ TEST(comments_may_stand_wherever_spaces_may) {
     experiment_free(&done);
 }
 
+static harrier_grammar *learn_from_texts(struct subject *subject, const char *const *texts,
+                                         size_t count) {
+    bytes_vec samples = {0};
+    for (size_t i = 0; i < count; i++) vec_push(&samples, bytes_of(texts[i]));
+    harrier_grammar *grammar = blackbox_learn(
+        subject, samples.items, count, (struct blackbox_options){.seed = 1}, &(harrier_error){0});
+    vec_free(&samples);
+    assert_non_null(grammar);
+    return grammar;
+}
+
+TEST(line_ends_may_count_and_an_operator_may_be_missing) {
+    struct subject *subject =
+        subject_of("file ::= (_ (name _ '=' _ sum)? (39 [ -~]*)? \"\\n\")+; name ::= [a-z]+;"
+                   "sum ::= [0-9]+ _ (('+' | '<=') _ [0-9]+ _)*; _ ::= ' '*;",
+                   NULL, AMPLE_RUNS);
+    static const char *const samples[] = {"a = 1 + 2 ' one\nbc=3\n", "\nd = 45\n"};
+    harrier_grammar *grammar = learn_from_texts(subject, samples, COUNT_OF(samples));
+    assert_true(precision_of(subject, grammar) > 0.95);
+    assert_true(grammar_has(grammar, "' (first)\nx=7<=8 + 9'it's\n"));
+    grammar_free(grammar);
+    subject_close(subject);
+}
+
+/* Keys are the words before an equals sign. */
+static bool has_key_twice(struct bytes input) {
+    struct interner keys = {0};
+    bool is_twice = false;
+    for (size_t at = 0, start = 0; at < input.size; at++) {
+        size_t known = keys.strings.count;
+        if (input.data[at] == '=') is_twice |= intern(&keys, bytes_slice(input, start, at)) < known;
+        if (input.data[at] < 'a') start = at + 1;
+    }
+    interner_free(&keys);
+    return is_twice;
+}
+
+TEST(keys_that_must_differ_are_kept_apart) {
+    struct subject *subject =
+        subject_of("table ::= '{' (pair (',' pair)*)? '}'; pair ::= [a-z]+ '=' ([0-9] | table);",
+                   has_key_twice, AMPLE_RUNS);
+    static const char *const samples[] = {"{a=1,bc=2}", "{def={gh=3,i={}},jk=4}",
+                                          "{lmn=5,op=6,qr=7}"};
+    harrier_grammar *grammar = learn_from_texts(subject, samples, COUNT_OF(samples));
+    assert_true(precision_of(subject, grammar) > 0.95);
+    assert_true(grammar_has(grammar, "{a=1,b={c={d=2,e=3,f={}}},g=4,h=5}"));
+    grammar_free(grammar);
+    subject_close(subject);
+}
+
 TEST(samples_that_teach_nothing_are_an_error) {
     struct subject *subject = subject_of("s ::= 'a' | ;", NULL, 0);
     struct bytes samples[] = {bytes_of("b"), bytes_of("")};
@@ -132,6 +182,8 @@ int main(void) {
         cmocka_unit_test(any_budget_gives_a_grammar_and_is_kept_to),
         cmocka_unit_test(a_seed_replays),
         cmocka_unit_test(comments_may_stand_wherever_spaces_may),
+        cmocka_unit_test(line_ends_may_count_and_an_operator_may_be_missing),
+        cmocka_unit_test(keys_that_must_differ_are_kept_apart),
         cmocka_unit_test(samples_that_teach_nothing_are_an_error),
         cmocka_unit_test(what_is_learned_of_any_language_is_mostly_right),
     };

@@ -98,15 +98,37 @@ static void find_looseness(struct sorter *sorter) {
 
 /* Classes */
 
-/* A second word gets a chance where the first fails, in case that made a duplicate name. */
+/* The word with its last letter or digit changed, or with one more after it. */
+static void alter_word(struct bytes word, bool lengthen, struct buf *out) {
+    size_t end = word.size;
+    while (end > 1 && !is_word_byte(word.data[end - 1])) end--;
+    uint8_t last = word.data[end - 1];
+    if (!lengthen)
+        last = (uint8_t)(last == 'z' || last == 'Z' || last == '9' ? last - 1 : last + 1);
+    buf_set(out, word);
+    buf_replace(out, end - !lengthen, end, bytes_at(&last, 1));
+}
+
+/* A name that its sample has already may be refused as a duplicate, so a longer one is tried. */
+static bool fits_place(struct sorter *sorter, const struct piece *piece, uint32_t word) {
+    struct bytes text = vocabulary_text(sorter->vocabulary, word);
+    if (piece_replaceable(sorter->pieces, piece, text)) return true;
+    if (piece->kind != PIECE_WORD || !bytes_find(sorter->pieces->samples[piece->sample], text))
+        return false;
+    struct buf longer = {0};
+    alter_word(text, true, &longer);
+    bool fits = piece_replaceable(sorter->pieces, piece, buf_bytes(&longer));
+    buf_free(&longer);
+    return fits;
+}
+
+/* A second word gets a chance where the first fails. */
 static bool fits_places(struct sorter *sorter, const struct places *places, size_t most,
                         uint32_t word, uint32_t second) {
     for (size_t i = 0; i < min_size(places->pieces.count, most); i++) {
         size_t spread = places->pieces.count > most ? i * places->pieces.count / most : i;
         const struct piece *piece = &sorter->pieces->all.items[places->pieces.items[spread]];
-        if (!piece_replaceable(sorter->pieces, piece, vocabulary_text(sorter->vocabulary, word)) &&
-            !piece_replaceable(sorter->pieces, piece, vocabulary_text(sorter->vocabulary, second)))
-            return false;
+        if (!fits_place(sorter, piece, word) && !fits_place(sorter, piece, second)) return false;
     }
     return true;
 }
@@ -130,17 +152,6 @@ static bool others_fit(struct sorter *sorter, const struct word_class *class, ui
             return false;
     }
     return true;
-}
-
-/* The word with its last letter or digit changed, or with one more after it. */
-static void alter_word(struct bytes word, bool lengthen, struct buf *out) {
-    size_t end = word.size;
-    while (end > 1 && !is_word_byte(word.data[end - 1])) end--;
-    uint8_t last = word.data[end - 1];
-    if (!lengthen)
-        last = (uint8_t)(last == 'z' || last == 'Z' || last == '9' ? last - 1 : last + 1);
-    buf_set(out, word);
-    buf_replace(out, end - !lengthen, end, bytes_at(&last, 1));
 }
 
 /* Whether it is a keyword or an operator. Those get a class each: if and while seem alike in most
@@ -411,8 +422,12 @@ void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *words
     for (size_t i = 0; i < count; i++) {
         const struct word_class *class = vocabulary_class(vocabulary, words[i]);
         uint32_t word = words[i];
+        size_t round = class->unique ? *names_used / class->members.count : 0;
         if (class->unique) word = class->members.items[(*names_used)++ % class->members.count];
         buf_add(out, vocabulary_text(vocabulary, word));
+        /* Once all have had their turn, they grow. */
+        for (; round && class->kind == PIECE_WORD; round--)
+            buf_add_byte(out, out->data[out->size - 1]);
         if (class->loose) buf_add_byte(out, ' ');
     }
 }

@@ -235,6 +235,10 @@ static void add_skipped(struct lexicon *lexicon, struct bytes text) {
 static void add_open_token(struct finder *finder, struct bytes text) {
     uint32_t shapes = count_up(&finder->shapes, opener_of(text));
     bool has_body = !all_bytes(text, is_mark) && text.data[text.size - 1] != '\n';
+    /* A lexer that only cuts at spaces leaves $name and its like to the parser. */
+    if (text.size == 3 && strchr("$:@?", text.data[0]) &&
+        memcmp(text.data + 1, PLAIN_NAME "\n", 2) == 0)
+        intern(&finder->lexicon->alphabet, bytes_at(text.data, 2));
     if (has_body && table_add(&finder->shapes, text.data[0]))
         intern(&finder->lexicon->alphabet, text);
     else if (shapes < SHAPES_FOR_AN_OPENER)
@@ -275,8 +279,7 @@ static void sort_whole_lexemes(struct finder *finder) {
     /* Python counts the last four as space. */
     for (const char *blank = " \n\t\r\x1c\x1d\x1e\x1f"; *blank; blank++)
         vec_push(&finder->whole, (struct stem){.text = bytes_at(blank, 1)});
-    vec_each (stem, &finder->whole)
-        batch_add(&finder->batch, stem->text, follower, NO_BYTES);
+    vec_each (stem, &finder->whole) batch_add(&finder->batch, stem->text, follower, NO_BYTES);
     batch_add(&finder->batch, bytes_of(PLAIN_NAME), follower, NO_BYTES);
     trace_batch(finder, read_kind);
     if (finder->kinds.count > finder->whole.count) find_name_marks(finder);

@@ -28,7 +28,7 @@ lint:
 	@cmake -S . -B build -DHARRIER_TESTS=ON
 	@scripts/lint
 
-# BENCH_FLAGS='--seeds 1 --entrants harrier:5,libfuzzer:20' is a quick one.
+# It takes over an hour on two cores; BENCH_FLAGS=--quick takes two minutes.
 bench:
 	@scripts/install-packages packages/build.txt packages/test*.txt
 	@$(MAKE) all

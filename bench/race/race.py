@@ -1,6 +1,7 @@
 """Races Harrier against libFuzzer and AFL++, each on one core, from no seeds and no sanitizers.
 
-Prints a Markdown table of the branches covered: the median over the seeds, and the range.
+Prints a Markdown table of the branches covered: the median over the seeds, and the range. Draws
+them over time too.
 """
 from __future__ import annotations
 
@@ -9,13 +10,16 @@ import os
 import queue
 import statistics
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from heats import Heat, Result, run_heat
-from parsers import SUBJECTS, build
+from parsers import SUBJECTS, WORK, build
+from plot import plot
 
 NAMES = {"harrier": "Harrier", "libfuzzer": "libFuzzer", "afl": "AFL++"}
 FULL = {"entrants": "harrier:15,harrier:60,libfuzzer:60,afl:60", "seeds": 5}
 QUICK = {"entrants": "harrier:3,libfuzzer:12", "seeds": 1}
+SECONDS_FOR_SPEED = 3
 
 
 def run_on_free_core(heat: Heat, cores: queue.Queue[int], resume: bool) -> Result:
@@ -26,10 +30,11 @@ def run_on_free_core(heat: Heat, cores: queue.Queue[int], resume: bool) -> Resul
         cores.put(core)
 
 
-def cell(results: list[Result], seconds: int) -> str:
+def cell(results: list[Result]) -> str:
     branches = [result.branches for result in results]
     if not results[0].of:
-        return f"{statistics.median(result.runs for result in results) / seconds:,.0f} runs/s"
+        runs = statistics.median(result.runs for result in results)
+        return f"{runs / results[0].curve[-1][0]:,.0f} runs/s"
     spread = f" ({min(branches):,}-{max(branches):,})" if len(branches) > 1 else ""
     return f"{statistics.median(branches):,.0f}{spread}"
 
@@ -42,9 +47,17 @@ def read_arguments() -> argparse.Namespace:
     cli.add_argument("--seeds", type=int)
     cli.add_argument("--resume", action="store_true",
                      help="keep the results of heats whose programs have not changed")
+    cli.add_argument("--plot", type=Path, default=WORK / "race.svg", help="default: %(default)s")
     cli.add_argument("--harrier-flag", action="append", default=[], help="such as -g=lua.json")
     cli.set_defaults(**(QUICK if cli.parse_args().quick else FULL))
     return cli.parse_args()
+
+
+def heats_of(name: str, fuzzer: str, seconds: int, arguments: argparse.Namespace) -> list[Heat]:
+    flags = tuple(arguments.harrier_flag) if fuzzer == "harrier" else ()
+    if not SUBJECTS[name].counted:
+        seconds = min(seconds, SECONDS_FOR_SPEED)
+    return [Heat(name, fuzzer, seconds, seed, flags) for seed in range(1, arguments.seeds + 1)]
 
 
 def main() -> None:
@@ -62,19 +75,20 @@ def main() -> None:
     print("| Subject | Kind | Branches |",
           *(f"{NAMES[fuzzer]}, {seconds} s |" for fuzzer, seconds in entrants))
     print("|---" * (3 + len(entrants)) + "|")
+    curves = {}
     with ThreadPoolExecutor(cores.qsize()) as pool:
-        rows = {name: [[pool.submit(run_on_free_core,
-                                    Heat(name, fuzzer, seconds, seed,
-                                         tuple(arguments.harrier_flag * (fuzzer == "harrier"))),
-                                    cores, arguments.resume)
-                        for seed in range(1, arguments.seeds + 1)]
+        rows = {name: [[pool.submit(run_on_free_core, heat, cores, arguments.resume)
+                        for heat in heats_of(name, fuzzer, seconds, arguments)]
                        for fuzzer, seconds in entrants]
                 for name in arguments.subjects}
         for name, row in rows.items():
             results = [[heat.result() for heat in heats] for heats in row]
             print(f"| {name} | {SUBJECTS[name].kind} | {results[0][0].of:,} |",
-                  *(f"{cell(each, seconds)} |" for each, (_, seconds) in zip(results, entrants)),
-                  flush=True)
+                  *(f"{cell(each)} |" for each in results), flush=True)
+            if results[0][0].of:  # Of a fuzzer's entries, the last is drawn.
+                curves[name] = {NAMES[fuzzer]: each for (fuzzer, _), each in zip(entrants, results)}
+    if curves:
+        arguments.plot.write_text(plot(curves))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,10 @@
 #include "mine/polish/tidy.h"
 #include "mine/work.h"
 
-enum { JUDGED = 500 }; /* sentences, for the final precision */
+enum {
+    JUDGED = 500,    /* sentences, for the final precision */
+    MANY_RULES = 300 /* for a language without nesting; groups and repetitions count */
+};
 
 /* Each is a share of what is left of the budget when the stage begins. */
 static const double ALL_BUT_JUDGING = 0.96, FOR_REFINING = 0.35;
@@ -100,6 +103,9 @@ static void check_recall(struct mining *mining) {
     struct interner *valid = &mining->unseen;
     vec_each (input, &mining->walked.strings) intern(valid, *input);
     vec_each (input, &mining->samples.strings) intern(valid, *input);
+    mined->lists_cases = mined->from_traces && mined->grammar->rules.count > MANY_RULES &&
+                         mining->examples.all.count && !examples_nest(&mining->examples) &&
+                         !mining->examples.lexicon.stackers.count;
     mined->checked = valid->strings.count;
     mined->parsed = evaluate_recall(mined->grammar, valid->strings.items, mined->checked).parsed;
     vec_each (word, &mining->examples.lexicon.literals.strings) {

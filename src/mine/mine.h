@@ -52,6 +52,7 @@ struct mined {
     struct interner unused;   /* the lexer's keywords that none of those has */
     struct precision precision;
     size_t checked, parsed; /* valid inputs that were found without a grammar; those that it has */
+    bool lists_cases; /* it is the automaton of a state machine, as far as that was explored */
     bool from_traces;
     bool cut_short; /* by the budget */
 };

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import subprocess
 
 import pytest
 from support import TARGETS, harrier, harrier_json
@@ -24,10 +25,10 @@ def build(tmp_path_factory):
     return make
 
 
-def score(grammar, name, target, folder):
-    """Recall is on inputs from the grammar that is kept beside the parser."""
+def score(grammar, language, target, folder):
+    """Recall is on inputs from a grammar that the miner never sees."""
     valid = folder / "valid"
-    harrier("gen", "-g", SOURCES / f"{name}.bnf", "-n", 150, "--max-len", 120, "--seed", 2,
+    harrier("gen", "-g", language, "-n", 150, "--max-len", 120, "--seed", 2,
             "-o", valid)
     return harrier_json("eval", "-g", grammar, "-i", valid, "-n", 200, "--seed", 3, "--", *target)
 
@@ -39,18 +40,63 @@ def score(grammar, name, target, folder):
     ("pratt", "clang", "the lexer is scan", "lambda"),
     ("scannerless", "clang", "no lexer; skip_space skips space", "factor"),
     ("tokens_first", "clang", "the lexer is tokenize", "operand"),
+    ("any_case", "clang", "the lexer is advance", "PRINT"),
+    ("class_table", "clang", "the lexer is scan", "condition"),
+    ("shunting_yard", "clang", "the lexer is lex", "expression"),
+    ("token_array", "clang", "the lexer is tokenize", "parse_where"),
+    ("two_ahead", "clang", "giving tokens to other calls", "parse_function"),
 ])
 def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, lexer, rule):
     target = [build(name, compiler=compiler), *["@@"] * (name == "tokens_first")]
     grammar = tmp_path / "learned.bnf"
     # A fork for each run is slow, and those two grammars need no refining.
-    stages = ["--until", "widen"] * (name in ("scannerless", "tokens_first"))
-    done = harrier("mine", "-o", grammar, *BUDGET, *stages, "--", *target, timeout=500)
+    forks = name in ("scannerless", "tokens_first")
+    budget = ["--runs", 30000, "--until", "widen"] if forks else ["--runs", 250000]
+    done = harrier("mine", "-o", grammar, "--time", 0, "--seed", 1, *budget, "--", *target,
+                   timeout=500)
     assert lexer in done.stderr.decode()
     assert re.search(rf"^{rule} ::=", grammar.read_text(), re.MULTILINE)
-    figures = score(grammar, name, target, tmp_path)
+    figures = score(grammar, SOURCES / f"{name}.bnf", target, tmp_path)
     assert figures["precision"] >= 0.95
     assert figures["recall"] >= 0.9
+
+
+def test_a_parser_made_by_flex_and_bison_is_learned_from_nothing(tmp_path):
+    subprocess.run(["bison", "-d", SOURCES / "generated.y"], cwd=tmp_path, check=True)
+    subprocess.run(["flex", SOURCES / "generated.l"], cwd=tmp_path, check=True)
+    harrier("cc", "generated.tab.c", "lex.yy.c", "-o", "parser", cwd=tmp_path)
+    target, grammar = [tmp_path / "parser"], tmp_path / "learned.bnf"
+    result = harrier_json("mine", "-o", grammar, "--time", 0, "--seed", 1, "--", *target,
+                          timeout=500)
+    assert result["source"] == "verdicts"
+    figures = score(grammar, TARGETS / "languages/generated.bnf", target, tmp_path)
+    assert figures["precision"] >= 0.95
+    assert figures["recall"] >= 0.9
+
+
+def test_a_grammar_that_lacks_valid_inputs_is_not_called_good(build, tmp_path):
+    (tmp_path / "sample").write_text("((1,22),3)")
+    options = ["-o", tmp_path / "g.bnf", *BUDGET, "--work", tmp_path / "work", "-i",
+               tmp_path / "sample"]
+    harrier("mine", *options, "--until", "refine", "--", build("faulty"))
+    (tmp_path / "work/refine.bnf").write_text('start ;\nstart ::= "(" [1-3]+ ")" ;\n')
+    done = harrier("mine", *options, "--", build("faulty"))
+    assert b"this grammar lacks 1 of the 1 valid inputs" in done.stderr
+
+
+def test_keywords_that_no_input_was_found_for_are_named(build, tmp_path):
+    done = harrier("mine", "-o", tmp_path / "g.bnf", *BUDGET, "--inputs", 2, "--",
+                   build("any_case"))
+    assert re.search(rb"no input was found with these keywords.* WEND", done.stderr)
+
+
+def test_jobs_do_not_change_the_inputs_found(build, tmp_path):
+    for jobs in "13":
+        harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--runs", 4000, "--seed", 1, "-j",
+                jobs, "--work", tmp_path / jobs, "--until", "search", "--",
+                build("tokens_first"), "@@")
+    found = [sorted(os.listdir(tmp_path / jobs / "inputs")) for jobs in "13"]
+    assert found[0] and found[0] == found[1]
 
 
 def test_the_same_seed_gives_the_same_grammar(build, tmp_path):

@@ -228,6 +228,9 @@ static void warn(const struct mine_run *run) {
     if (mined->checked && share_of(mined->parsed, mined->checked) < GOOD_RECALL)
         cli_say("warning: this grammar lacks %zu of the %zu valid inputs that it was checked on",
                 mined->checked - mined->parsed, mined->checked);
+    if (mined->lists_cases)
+        cli_say("warning: the parser seems to be a state machine, and this grammar has only the "
+                "paths through it that were found; give samples with -i");
     struct buf unused = {0};
     vec_each (word, &mined->unused.strings) buf_printf(&unused, " %s", word->data);
     if (unused.size)

@@ -9,15 +9,27 @@ enum {
     PUMPED_VALUES = 7
 };
 
-static bool shows_state(const struct footprint *footprint, const struct look *look) {
-    const struct trace_event *event = look->event;
-    bool is_input_byte = event->offset != NO_OFFSET && !(event->flags & EVENT_INDIRECT);
-    /* Outside a lexer, a byte is a token's kind. */
-    bool is_kind =
-        footprint->lexicon->reader != NONE && call_of(&footprint->run, look)->scanner == NONE;
-    return (event->kind == EVENT_COMPARE || event->kind == EVENT_SWITCH) &&
-           event->flags & EVENT_CONSTANT && event->width <= 4 && (!is_input_byte || is_kind) &&
-           table_get(&footprint->counters, event->site) == NONE;
+static void add_operand(struct footprint *footprint, const struct look *look, size_t which) {
+    struct operand operand = {look, (uint64_t)which << 32 | look->event->site,
+                              (uint32_t)event_operands(look->event)[which]};
+    if (table_get(&footprint->counters, operand.place) == NONE)
+        vec_push(&footprint->operands, operand);
+}
+
+static void list_operands(struct footprint *footprint) {
+    footprint->operands.count = 0;
+    vec_each (look, &footprint->run.looks) {
+        const struct trace_event *event = look->event;
+        if ((event->kind != EVENT_COMPARE && event->kind != EVENT_SWITCH) || event->width > 4)
+            continue;
+        bool is_input_byte = event->offset != NO_OFFSET && !(event->flags & EVENT_INDIRECT);
+        bool in_reader = call_of(&footprint->run, look)->scanner != NONE;
+        /* Outside a lexer, a byte is a token's kind. */
+        if (is_input_byte && (in_reader || footprint->lexicon->reader == NONE)) continue;
+        if (in_reader || event->flags & EVENT_CONSTANT) add_operand(footprint, look, 0);
+        /* A packed table is checked against the state that it is read for. */
+        if (in_reader && !(event->flags & EVENT_CONSTANT)) add_operand(footprint, look, 1);
+    }
 }
 
 struct stride {
@@ -28,9 +40,9 @@ static void find_counters(struct footprint *footprint) {
     VEC(struct stride) strides = {0};
     struct table by_site = {0};
     vec_reserve(&strides, 1);
-    vec_each (look, &footprint->run.looks) {
-        if (!shows_state(footprint, look)) continue;
-        uint32_t site = look->event->site, value = (uint32_t)event_operands(look->event)[0];
+    vec_each (operand, &footprint->operands) {
+        uint64_t site = operand->place;
+        uint32_t value = operand->value;
         if (table_get(&by_site, site) == NONE) {
             table_put(&by_site, site, (uint32_t)strides.count);
             vec_push(&strides, (struct stride){.value = value});
@@ -56,18 +68,20 @@ static bool may_have_tables(const struct lexicon *lexicon) {
 void footprint_take(struct footprint *footprint, struct bytes input, struct bytes trace) {
     const struct run *run = &footprint->run;
     run_scan(&footprint->run, input, trace, footprint->lexicon->reader);
+    list_operands(footprint);
     find_counters(footprint);
     footprint->blocks.count = footprint->values.count = 0;
     footprint->in_reader.count = footprint->readings.count = 0;
     for (uint32_t i = 0; i < run->calls.count; i++)
         if (run->calls.items[i].scanner == i) vec_push(&footprint->readings, i);
-    vec_each (look, &run->looks) {
-        if (!shows_state(footprint, look)) continue;
+    vec_each (operand, &footprint->operands) {
+        const struct look *look = operand->look;
+        if (table_get(&footprint->counters, operand->place) != NONE) continue;
         bool is_parsers = call_of(run, look)->scanner == NONE;
         if (is_parsers && !may_have_tables(footprint->lexicon)) continue;
         mark_vec *marks = is_parsers ? &footprint->values : &footprint->in_reader;
-        vec_push(marks, (struct mark){hash_mix(look->event->site, event_operands(look->event)[0]),
-                                      look->time, look->call});
+        vec_push(marks,
+                 (struct mark){hash_mix(operand->place, operand->value), look->time, look->call});
     }
     uint32_t *latest = mem_new(run->calls.count, sizeof *latest); /* block of each call */
     vec_each (visit, &run->visits) {
@@ -117,12 +131,11 @@ static void on_pumped(void *context, size_t index, enum answer answer, struct by
     uint64_t pump = index / PUMPED_LENGTHS;
     (void)answer;
     footprint_take(footprint, pumping->batch.texts.items[index], trace);
-    vec_each (look, &footprint->run.looks) {
-        if (!shows_state(footprint, look)) continue;
-        uint64_t place = hash_mix(pump, look->event->site);
-        if (table_add(&pumping->values, hash_mix(place, event_operands(look->event)[0])) &&
+    vec_each (operand, &footprint->operands) {
+        uint64_t place = hash_mix(pump, operand->place);
+        if (table_add(&pumping->values, hash_mix(place, operand->value)) &&
             count_up(&pumping->counts, place) >= PUMPED_VALUES)
-            table_add(&footprint->counters, look->event->site);
+            table_add(&footprint->counters, operand->place);
     }
 }
 
@@ -143,6 +156,7 @@ void footprint_init(struct footprint *footprint, struct subject *subject,
 
 void footprint_free(struct footprint *footprint) {
     run_free(&footprint->run);
+    vec_free(&footprint->operands);
     vec_free(&footprint->blocks);
     vec_free(&footprint->values);
     vec_free(&footprint->in_reader);

@@ -13,10 +13,18 @@ struct mark {
 
 typedef VEC(struct mark) mark_vec;
 
+/* A side of a comparison that may be the parser's state. */
+struct operand {
+    const struct look *look;
+    uint64_t place; /* for the first side, the site */
+    uint32_t value;
+};
+
 /* It learns from each run which sites only count. */
 struct footprint {
     const struct lexicon *lexicon;
     struct run run;
+    VEC(struct operand) operands;
     mark_vec blocks, values; /* outside the lexicon's reader */
     mark_vec in_reader;      /* of both kinds */
     u32_vec readings;        /* the reader's calls */

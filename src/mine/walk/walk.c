@@ -1,12 +1,13 @@
 #include "mine/walk/walk.h"
 
+#include "base/hash.h"
 #include "mine/walk/state.h"
 
 enum {
     MOST_TOKEN_RUNS = 40000,
     MOST_RUNS = 120000,
     TRIALS_OF_A_WORD = 3, /* places where it must be taken as a name is, to be dropped */
-    GROWTHS_OF_A_LAPSE = 2
+    GROWTHS_OF_A_LAPSE = 3
 };
 
 static const double TOKENS_SHARE = 0.4;
@@ -15,7 +16,7 @@ static const uint32_t NAME_PIECE = 0;
 struct growth {
     struct walk *walk;
     u32_vec unfinished;
-    struct table grown, lapses;
+    struct table grown, lapses, beginnings;
     struct table as_names; /* by piece: how often it has been taken as a name; 0 if it never will */
 };
 
@@ -78,7 +79,11 @@ static void finish_or_grow(struct growth *growth, size_t grown) {
     vec_each (node, &stuck) {
         const struct lapse *lapse = walk_lapse(walk, *node);
         uint64_t key = lapse ? lapse->keys[0] : walk->nodes.items[*node].step;
-        if (table_get(&growth->grown, *node) == NONE && table_add(&once, key) &&
+        /* What the text begins with may be what cannot be finished. */
+        uint32_t first = *node;
+        while (walk->nodes.items[first].depth > 1) first = walk->nodes.items[first].parent;
+        if (table_get(&growth->grown, *node) == NONE && table_get(&once, key) == NONE &&
+            table_add(&growth->beginnings, hash_mix(key, first)) && table_add(&once, key) &&
             count_up(&growth->lapses, key) < GROWTHS_OF_A_LAPSE)
             vec_push(&walk->novel, *node);
     }
@@ -105,6 +110,7 @@ static void walk_from_nothing(struct walk *walk) {
     vec_free(&growth.unfinished);
     table_free(&growth.grown);
     table_free(&growth.lapses);
+    table_free(&growth.beginnings);
     table_free(&growth.as_names);
 }
 

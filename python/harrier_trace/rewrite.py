@@ -52,7 +52,8 @@ def cuts_text(node: ast.AST) -> bool:
     if isinstance(node, ast.ListComp):
         source = node.generators[0].iter
         return calls_method(source, "finditer") or cuts_text(source)
-    return calls_method(node, "findall") or calls_method(node, "split") and not getattr(node, "args")
+    splits_at_space = calls_method(node, "split") and not getattr(node, "args")
+    return splits_at_space or calls_method(node, "findall")
 
 
 def can_be_moved(node: ast.AST) -> bool:
@@ -157,7 +158,9 @@ class TracingRewriter(PlainRewriter):
         events.new_names.append((function, node.name))
         documentation = node.body[:int(ast.get_docstring(node) is not None)]
         guides = [ast.Name(name, ast.Load()) for name in guiding_parameters(node)]
-        entered = hook("variant", function, node.name, *guides) if guides else function
+        entered: ast.expr | int = function
+        if guides:
+            entered = hook("variant", function, node.name, *guides)
         self.functions.append(function)
         # The signature stays as it is: libraries read annotations and decorators.
         module = ast.Module(node.body[len(documentation):], [])
@@ -219,7 +222,8 @@ class TracingRewriter(PlainRewriter):
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         subjects = subjects_of(node)
         is_list = all(isinstance(getattr(test, "ops", [None])[0], ast.Eq) for test in node.values)
-        if isinstance(node.op, ast.Or) and len(subjects) == 1 and "" not in subjects and not is_list:
+        has_one_subject = len(subjects) == 1 and "" not in subjects
+        if isinstance(node.op, ast.Or) and has_one_subject and not is_list:
             end = node.end_lineno or 0, node.end_col_offset or 0
             self.single_tests.append(((node.lineno, node.col_offset), end))
         return self.generic_visit(node)

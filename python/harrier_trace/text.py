@@ -320,7 +320,7 @@ def text_comparison(test: Callable[[Any, Any], Any]) -> Callable[[Traced, Any], 
         if isinstance(other, Traced) and other.offset(0) > self.offset(0):
             other.compare_at(site(), 0, len(other.at), self)
         elif is_order and len(self.at) == 1 == len(other):
-            # The end of a range is a hint of what is wanted, but is no more a literal than the rest.
+            # The end of a range hints at what is wanted, but is no more a literal than the rest.
             add_set(site(), self.at[0], raw(other)[:1], False)
         else:
             self.compare_at(site(), 0, len(self.at), other)

@@ -37,7 +37,8 @@ static uint64_t trait_of(const struct run *run, const struct look *look) {
     uint64_t place = hash_mix(place_of(run, look->call, event->site), event_matched(event));
     if (event->offset >= run->input.size) return place;
     /* A class lets its bytes pass, but lists its marks. */
-    bool is_listed = event->kind == EVENT_SET && memchr(event_payload(event), run->input.data[event->offset], event->size);
+    bool is_listed = event->kind == EVENT_SET &&
+                     memchr(event_payload(event), run->input.data[event->offset], event->size);
     if (!event_matched(event) && !is_listed) return place;
     if (event->kind == EVENT_TEXT) return hash_mix(place, hash_bytes(event_wanted_text(event)));
     uint8_t byte = run->input.data[event->offset];

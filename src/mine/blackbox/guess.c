@@ -6,7 +6,7 @@
 
 enum {
     MOST_TRIES = 6000, /* for the program's words, of which most are no keywords */
-    FEW_BYTES = 12, /* a place that takes more new ones than these has free text */
+    FEW_BYTES = 12,    /* a place that takes more new ones than these has free text */
     SHORTEST_KEYWORD = 2,
     LONGEST_KEYWORD = 12
 };
@@ -35,8 +35,10 @@ static void find_stands(struct guesser *guesser) {
         for (size_t at = 0; at < sentence->count; at++) {
             uint32_t word = sentence->items[at];
             const struct word_class *class = vocabulary_class(vocabulary, word);
-            bool is_bare_name = class->kind <= PIECE_NUMBER && !class->closed && vocabulary->by_sort;
-            if (is_bare_name && table_add(&seen, hash_mix(1, at ? vocabulary->class_of.items[sentence->items[at - 1]] : NONE)))
+            bool is_bare_name =
+                class->kind <= PIECE_NUMBER && !class->closed && vocabulary->by_sort;
+            uint32_t before = at ? vocabulary->class_of.items[sentence->items[at - 1]] : NONE;
+            if (is_bare_name && table_add(&seen, hash_mix(1, before)))
                 vec_push(&guesser->names, (struct stand){sentence, at});
             if (!class->closed || !table_add(&seen, vocabulary->class_of.items[word])) continue;
             if (class->kind == PIECE_WORD)
@@ -84,7 +86,8 @@ static void try_bytes(struct guesser *guesser, struct stand stand, struct byte_c
     struct buf fitting = {0};
     for (uint8_t byte = '!'; byte <= (uint8_t)'~'; byte++) {
         bool stands_for_its_sort = !isalnum(byte) || strchr("qQ7", byte);
-        if (stands_for_its_sort && !class_has(known, byte) && fits(guesser, stand, name, (char[]){(char)byte, 'q', 0}))
+        if (stands_for_its_sort && !class_has(known, byte) &&
+            fits(guesser, stand, name, (char[]){(char)byte, 'q', 0}))
             buf_add_byte(&fitting, byte);
     }
     for (size_t i = 0; i < fitting.size && fitting.size <= FEW_BYTES; i++) {
@@ -100,7 +103,10 @@ static struct byte_class bytes_in_words(const struct vocabulary *vocabulary) {
     vec_each (word, &vocabulary->words.strings) {
         for (size_t i = 0; i < word->size; i++) {
             uint8_t byte = word->data[i];
-            class_add(&known, isdigit(byte) ? '7' : islower(byte) ? 'q' : isupper(byte) ? 'Q' : byte);
+            class_add(&known, isdigit(byte)   ? '7'
+                              : islower(byte) ? 'q'
+                              : isupper(byte) ? 'Q'
+                                              : byte);
         }
     }
     return known;

@@ -73,12 +73,14 @@ bool naming_demote_keywords(struct vocabulary *vocabulary, u32_vec *sentence) {
 
 static size_t count_marks(struct bytes text) {
     size_t count = 0;
-    for (size_t i = 0; i < text.size; i++) count += text.data[i] == '+' ? 2 : is_operator_byte(text.data[i]);
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '+' ? 2 : is_operator_byte(text.data[i]);
     return count;
 }
 
 /* Of equals the first, or else the last. */
-static uint32_t oddest_member(const struct vocabulary *vocabulary, const struct word_class *class, bool last) {
+static uint32_t oddest_member(const struct vocabulary *vocabulary, const struct word_class *class,
+                              bool last) {
     uint32_t oddest = class->members.items[0];
     size_t most = 0;
     vec_each (member, &class->members) {
@@ -96,7 +98,8 @@ bool naming_suits_all_numbers(struct vocabulary *vocabulary, const u32_vec *sent
         odd.count = 0;
         vec_each (word, sentence) {
             const struct word_class *class = vocabulary_class(vocabulary, *word);
-            vec_push(&odd, class->kind == PIECE_NUMBER ? oddest_member(vocabulary, class, last) : *word);
+            vec_push(&odd,
+                     class->kind == PIECE_NUMBER ? oddest_member(vocabulary, class, last) : *word);
         }
         accepted = vocabulary_accepts(vocabulary, &odd);
     }

@@ -12,5 +12,6 @@ void naming_find_unique(struct vocabulary *vocabulary);
  */
 bool naming_demote_keywords(struct vocabulary *vocabulary, u32_vec *sentence);
 
-/* False if an accepted sentence is rejected with the classes' least plain numbers, such as +1.5e3. */
+/* False if an accepted sentence is rejected with the classes' least plain numbers, such as +1.5e3.
+ */
 bool naming_suits_all_numbers(struct vocabulary *vocabulary, const u32_vec *sentence);

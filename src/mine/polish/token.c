@@ -415,7 +415,7 @@ static size_t count_letters(const struct automaton *automaton, uint8_t from, uin
 static bool lengthen(struct automaton *automaton) {
     uint8_t loop = NO_STATE;
     size_t widest = NARROWEST_LOOP - 1;
-    for (uint8_t state = 1; state < automaton->state_count; state++) {
+    for (uint8_t state = 1; state < (uint8_t)automaton->state_count; state++) {
         size_t width = count_letters(automaton, state, state);
         if (width > widest && count_letters(automaton, 0, state)) widest = width, loop = state;
     }

@@ -67,7 +67,7 @@ def json_seeds(texts):
 
 
 READ_JSON = ["json", "trace", "run-record", "finding", "bundle", "work", "manifest"]
-# For each reader: its mutants in the short run, and seeds besides those in seeds/READER.
+# For each reader: its further inputs in the short run, and seeds besides those in seeds/READER.
 READERS = {
     "bnf": (60, contents(PROJECT, "*.bnf")),
     "json": (100, json_seeds(text for text in contents(PROJECT, "*.json") if b"+" in text)),
@@ -108,6 +108,11 @@ def fuzz(build, reader, time):
         for number, seed in enumerate(seeds):
             Path(scratch, "seeds", str(number)).write_bytes(seed)
         print(f"== {reader}", flush=True)
+        if grammar.stem == reader:
+            # A campaign takes more runs than the short one has to find that its grammar pays.
+            subprocess.run([build / "harrier", "gen", "-g", grammar, "-n", str(runs * 3 // 4),
+                            "--seed", "1", "--max-len", "1000" if reader == "lustre" else "300",
+                            "-o", Path(scratch, "seeds/generated")], check=True)
         return subprocess.run([*command, "--", build / "tests/fuzz/readers", f"--{reader}"],
                               env={**os.environ, "TMPDIR": scratch}).returncode == 0
 

@@ -225,9 +225,10 @@ void harrier_trace_label_store(void) {
         shadow_cell(address)->kind = LABEL_NONE;
         harrier_trace_copied(address, source->address, 8);
     } else {
-        /* While a lexer is at work, a kind that it passes with the line's number is no copy of that.
-         * Tokens that a growing array moves are copies. */
-        bool is_move = source && !source->is_local && !tracer.stored_locally && !tracer.blind_to_locals;
+        /* While a lexer is at work, a kind that it passes with the line's number is no copy of
+         * that. Tokens that a growing array moves are copies. */
+        bool is_move =
+            source && !source->is_local && !tracer.stored_locally && !tracer.blind_to_locals;
         bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
                         (is_move || source->label.value > tracer.furthest_time ||
                          tracer.furthest + 1 >= tracer.size);

@@ -73,7 +73,8 @@ static void add_spot(struct examples *examples, const struct part *leaf, bool is
         intern(&wanted, bytes_at(byte, 1));
     /* One escape that fits hides the tests for the others. */
     bool is_escape = leaf->start && reading->run.input.data[leaf->start - 1] == '\\';
-    for (const char *byte = is_escape ? "uUx" : ""; *byte; byte++) intern(&wanted, bytes_at(byte, 1));
+    for (const char *byte = is_escape ? "uUx" : ""; *byte; byte++)
+        intern(&wanted, bytes_at(byte, 1));
     const struct look *next_owner = reading->owners.of.items[leaf->end].look;
     const struct look *owner = reading->owners.of.items[leaf->start].look;
     for (uint32_t offset = leaf->start; offset <= leaf->end; offset++) {

@@ -298,8 +298,8 @@ static void find_timing(struct study *study, struct lexemes *lexemes) {
         lexed += !lexemes->calls.count || run->calls.items[lexemes->calls.items[0]].left != NONE;
     }
     /* A lexer that runs first refuses a whole trial for one byte that it does not know. */
-    study->lexicon->sees_tokens = tested * 4 > lexed ||
-                                  (study->lexicon->lexing == LEXING_FIRST && tested > FEWEST_NONSENSE);
+    study->lexicon->sees_tokens =
+        tested * 4 > lexed || (study->lexicon->lexing == LEXING_FIRST && tested > FEWEST_NONSENSE);
     if (study->lexicon->lexing == LEXING_ON_DEMAND &&
         (!study->lexicon->sees_tokens || from_before <= to_own))
         study->lexicon->lexing = LEXING_AHEAD;

@@ -226,6 +226,7 @@ static void block(struct parser *P) {
         statement(P);
     P->depth--;
 }
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct parser P = {.src = data, .len = size};
     if (setjmp(P.fail)) return -1;

@@ -51,7 +51,7 @@ typedef struct {
 } Parser;
 
 static int rest(const char *s, int n, const char *word, int type) {
-    return n == (int)strlen(word) + 1 && memcmp(s + 1, word, n - 1) == 0 ? type : TK_IDENT;
+    return n == (int)strlen(word) + 1 && memcmp(s + 1, word, (size_t)n - 1) == 0 ? type : TK_IDENT;
 }
 static int word_type(const char *s, int n) {
     switch (s[0]) {
@@ -87,9 +87,9 @@ static Token scan(Lexer *l) {
         t.type = TK_NUMBER;
     } else if (class_at(l) == C_ALPHA) {
         while (class_at(l) == C_ALPHA || class_at(l) == C_DIGIT) l->cur++;
-        t.type = word_type(t.start, l->cur - t.start);
+        t.type = word_type(t.start, (int)(l->cur - t.start));
     } else if (class_at(l) == C_PUNCT) {
-        t.type = *l->cur++;
+        t.type = (unsigned char)*l->cur++;
         if (t.type == ':' && follows(l, '='))
             t.type = TK_ASSIGN;
         else if (t.type == '<') {
@@ -100,7 +100,7 @@ static Token scan(Lexer *l) {
             t.type = TK_RELOP;
         }
     }
-    t.length = l->cur - t.start;
+    t.length = (int)(l->cur - t.start);
     return t;
 }
 static Token next(Parser *p) {
@@ -189,6 +189,7 @@ static Node *block(Parser *p) {
         if (!take(p, TK_IDENT) || !take(p, ';') || !block(p) || !take(p, ';')) return NULL;
     return statement(p);
 }
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size > 8192) return -1;
     Parser p = {.lex = {(const char *)data, (const char *)data + size}};

@@ -74,7 +74,7 @@ static void lex(void) {
     } else if (islower((unsigned char)*cursor)) {
         char *start = cursor;
         while (islower((unsigned char)*cursor)) cursor++;
-        int i = slot(fnv(start, cursor - start));
+        int i = slot(fnv(start, (size_t)(cursor - start)));
         token = table[i].hash ? table[i].word : WORD;
     } else {
         punct = *cursor++;
@@ -166,6 +166,7 @@ static void procedure(void) {
     while (!failed && token != END) command();
     lex();
 }
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static int ready;
     if (!ready++) setup();

@@ -78,12 +78,12 @@ static bool tokenize(const char *s, const char *end) {
         }
         if (isalpha((unsigned char)*s) || *s == '_') {
             while (s < end && (isalnum((unsigned char)*s) || *s == '_')) s++;
-            k = lookup(start, s - start);
+            k = lookup(start, (size_t)(s - start));
         } else if (isdigit((unsigned char)*s)) {
             while (s < end && isdigit((unsigned char)*s)) s++;
             k = NUMBER;
         } else if (*s == '\'') {
-            const char *q = memchr(s + 1, '\'', end - s - 1);
+            const char *q = memchr(s + 1, '\'', (size_t)(end - s - 1));
             if (!q) return false;
             s = q + 1;
             k = STRING;
@@ -108,7 +108,7 @@ static bool tokenize(const char *s, const char *end) {
                 break;
             default: return false;
             }
-        toks[ntoks++] = (Token){k, start, s - start};
+        toks[ntoks++] = (Token){k, start, (size_t)(s - start)};
     }
     toks[ntoks++] = (Token){END, end, 0};
     return true;
@@ -196,6 +196,7 @@ static bool parse_statement(void) {
     if (eat(K_DELETE)) return eat(K_FROM) && eat(IDENT) && parse_where();
     return parse_select();
 }
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     toks = malloc((size + 1) * sizeof *toks);
     ntoks = cur = 0;

@@ -73,7 +73,7 @@ static void lex(Parser *p, Token *t) {
     else if (is_letter(p->ch)) {
         size_t n = 0;
         for (; is_letter(p->ch); read_char(p))
-            if (n < sizeof t->literal - 1) t->literal[n++] = p->ch;
+            if (n < sizeof t->literal - 1) t->literal[n++] = (char)p->ch;
         t->literal[n] = 0;
         t->type = lookup_ident(t->literal);
     } else if (is_digit(p->ch)) {
@@ -179,6 +179,7 @@ static void parse_statement(Parser *p) {
     parse_expression(p, LOWEST);
     expect_peek(p, SEMICOLON);
 }
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Parser p = {.input = data, .length = size};
     read_char(&p);

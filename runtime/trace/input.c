@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/trace/state.h"
@@ -59,10 +60,11 @@ WRAP(ssize_t, read, int fd, void *to, size_t size) {
 void harrier_trace_read_head(void) {
     enum { SHORTEST_KNOWN = 2 }; /* One byte is found everywhere. */
     bool is_wanted = tracer.path && tracer.size >= SHORTEST_KNOWN && tracer.size < HEAD_SIZE;
-    int fd = is_wanted ? open(tracer.path, O_RDONLY | O_CLOEXEC) : -1;
+    /* A parser may well have an `open` or a `close` of its own. */
+    int fd = is_wanted ? (int)syscall(SYS_openat, AT_FDCWD, tracer.path, O_RDONLY | O_CLOEXEC) : -1;
     tracer.has_whole_copy =
         fd < 0 || __real_read(fd, tracer.head, HEAD_SIZE) != (ssize_t)tracer.size;
-    if (fd >= 0) close(fd);
+    if (fd >= 0) syscall(SYS_close, fd);
 }
 
 void harrier_trace_adopt(const uint8_t *address) {

@@ -26,7 +26,7 @@ def accepted(grammar, *texts):
 
 @pytest.mark.parametrize("command", [
     "program read", "program fread @@", "program fgets", "program getc", "program getline @@",
-    "program mmap @@", "harness"])
+    "program mmap @@", "program pread @@", "harness"])
 def test_each_way_of_reading_is_traced(built, tmp_path, command):
     program, *arguments = command.split()
     grammar = tmp_path / "g.bnf"

@@ -69,6 +69,12 @@ static bool by_getline(FILE *stream) {
     return valid;
 }
 
+/* The tracer does not see this call, and must know the copy by its content. */
+static bool by_pread(FILE *stream) {
+    ssize_t size = pread(fileno(stream), buffer, ROOM, 0);
+    return size > 0 && parse(buffer, (size_t)size);
+}
+
 static bool by_mmap(FILE *stream) {
     struct stat file;
     if (fstat(fileno(stream), &file) != 0) return false;
@@ -80,8 +86,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         bool (*accepts)(FILE *);
-    } readers[] = {{"read", by_read}, {"fread", by_fread},     {"fgets", by_fgets},
-                   {"getc", by_getc}, {"getline", by_getline}, {"mmap", by_mmap}};
+    } readers[] = {{"read", by_read},  {"fread", by_fread},     {"fgets", by_fgets},
+                   {"getc", by_getc},  {"getline", by_getline}, {"mmap", by_mmap},
+                   {"pread", by_pread}};
     FILE *stream = argc > 2 ? fopen(argv[2], "r") : stdin;
     for (size_t i = 0; stream && argc > 1 && i < sizeof readers / sizeof *readers; i++)
         if (strcmp(argv[1], readers[i].name) == 0) return !readers[i].accepts(stream);

@@ -10,7 +10,7 @@
 enum {
     /* The first attempt comes after this many runs, when most constructs have a valid
      * sample, or sooner if the runs are limited. It may take the second number. */
-    FIRST_ATTEMPT_AT = 30000,
+    FIRST_ATTEMPT_AT = 15000,
     FIRST_BUDGET = 40000,
     /* With its traces and their analysis, it takes as long as this many plain runs. */
     FIRST_COST = 500000,

@@ -21,7 +21,7 @@ def interpreter(tmp_path_factory):
 def test_four_nested_constructs_are_found_from_nothing(interpreter, tmp_path, form):
     target, out = tmp_path / "target", tmp_path / "out"
     harrier("cc", f"-D{form}", PLANTED / "driver.c", *interpreter, "-o", target)
-    result = fuzz(out, "--no-learning", "--runs", 3_000_000, "--max-findings", 1, "--", target,
+    result = fuzz(out, "--no-learning", "--runs", 1_000_000, "--max-findings", 1, "--", target,
                   status=1)
     [finding] = result["findings"]
     assert re.search(rb"(?s)try.*while.*if.*\[", minimised(out, finding))

@@ -165,22 +165,25 @@ class Soak:
         while time.monotonic() < started + seconds:
             self.step(restarts=False)
             memory.append(int(status_field(self.harrier.pid, "VmRSS") or 0) / 1024)
+        return memory
+
+    def finish(self) -> None:
         family = descendants(self.harrier.pid)
         self.harrier.send_signal(signal.SIGINT)
         self.harrier.wait()
         self.check_ended(family)
         require(self.harrier.returncode == bool(self.stored.hits), self.last_words())
-        return memory
 
 
-def report(soak: Soak, memory: list[float]) -> None:
+def conclude(soak: Soak, memory: list[float]) -> None:
     print(", ".join(f"{count} {event}" for event, count in soak.events.items()))
-    print(f"Nothing lost: {soak.stored.totals['runs']:,} runs, {len(soak.stored.corpus):,} inputs,",
-          f"{len(soak.stored.hits)} findings")
     ninths = [statistics.median(memory[len(memory) * i // 9:len(memory) * (i + 1) // 9])
               for i in range(9)]
     print("Resident MB, median of each ninth of the last call:",
           *(f"{each:.0f}" for each in ninths), f"(peak {max(memory):.0f})")
+    soak.finish()
+    print(f"Nothing lost: {soak.stored.totals['runs']:,} runs, {len(soak.stored.corpus):,} inputs,",
+          f"{len(soak.stored.hits)} findings")
     require(statistics.median(ninths[6:]) <= FLAT * statistics.median(ninths[3:6]), "memory grew")
 
 
@@ -199,7 +202,7 @@ def main() -> None:
     subprocess.run(["mount", "-t", "tmpfs", "-o", DISK, "none", arguments.disk], check=True)
     soak = Soak(arguments.disk, target, arguments.seed)
     try:
-        report(soak, soak.run(arguments.minutes * 60))
+        conclude(soak, soak.run(arguments.minutes * 60))
     finally:
         soak.harrier.kill()
 

@@ -88,13 +88,12 @@ static struct node *block(int open_loops) {
 
 /* items = [expression {"," expression}] */
 static struct node *items(const char *closer) {
-    struct node *first = NULL, **last = &first;
-    while (!take(closer)) {
-        require(!first || take(","));
-        struct node *item = *last = expression();
-        last = &item->next;
+    struct node head = {0};
+    for (struct node *last = &head; last && !take(closer); last = last->next) {
+        require(!head.next || take(","));
+        last->next = expression();
     }
-    return first;
+    return head.next;
 }
 
 /* atom = "(" expression ")" | "[" items "]" | "fun" block | "!" atom | number | name */

@@ -110,7 +110,7 @@ static bool measure(struct examination *examination, struct bytes input) {
         slow |= evidence_is_slow(&fresh);
         if (fresh.trouble == TROUBLE_NONE)
             wanted = FLAKY_REPLAYS;
-        else if (!examination->reproduced++)
+        else if (!examination->reproduced++ || evidence_is(&examination->evidence, "SIGKILL"))
             adopt(examination, &fresh);
         if (slow) break;
     }
@@ -218,14 +218,12 @@ static bool confirm(struct examination *examination, enum verdict *verdict) {
     if (!measure(examination, suspect->input)) return false;
     /* A limit that is not reached again was the machine's load, or what other inputs left. */
     if (slow && !examination->reproduced) return true;
+    /* A SIGKILL may come from a user or from the kernel, and may have struck one replay too. */
+    if (evidence_is(&examination->evidence, "SIGKILL") && examination->reproduced < 2) return true;
     /* Only a replay tells a fault made on purpose from a crash. */
     if (examination->evidence.handled && !examination->attempts) return true;
     if (!examination->reproduced && suspect->history_count && !try_history(examination))
         return false;
-    /* A SIGKILL that nothing brings back came from outside: from a user, or from the kernel. */
-    if (!examination->reproduced && !examination->sequence.count &&
-        evidence_is(&examination->evidence, "SIGKILL"))
-        return true;
     return conclude(examination, verdict);
 }
 

@@ -24,7 +24,7 @@ struct stand {
 struct guesser {
     struct vocabulary *vocabulary;
     struct interner *samples;
-    VEC(struct stand) operators, keywords, names;
+    VEC(struct stand) operators, keywords, names, operands;
     struct buf text;
 };
 
@@ -40,8 +40,14 @@ static void find_stands(struct guesser *guesser) {
             uint32_t before = at ? vocabulary->class_of.items[sentence->items[at - 1]] : NONE;
             if (is_bare_name && table_add(&seen, hash_mix(1, before)))
                 vec_push(&guesser->names, (struct stand){sentence, at});
-            if (!class->closed || !table_add(&seen, vocabulary->class_of.items[word])) continue;
-            if (class->kind == PIECE_WORD)
+            /* A minus sign between two operands is not the one before an operand. */
+            bool is_infix =
+                class->kind == PIECE_MARK && at && !vocabulary->classes.items[before].closed;
+            if (!table_add(&seen, (uint64_t)vocabulary->class_of.items[word] * 2 + is_infix))
+                continue;
+            if (!class->closed)
+                vec_push(&guesser->operands, (struct stand){sentence, at});
+            else if (class->kind == PIECE_WORD)
                 vec_push(&guesser->keywords, (struct stand){sentence, at});
             else if (is_operator_byte(vocabulary_text(vocabulary, word).data[0]))
                 vec_push(&guesser->operators, (struct stand){sentence, at});
@@ -98,6 +104,24 @@ static void try_bytes(struct guesser *guesser, struct stand stand, struct byte_c
     buf_free(&fitting);
 }
 
+/* Around an operand, or else empty in its place. */
+static void try_brackets(struct guesser *guesser, const char *pair) {
+    if (interner_find(&guesser->vocabulary->words, bytes_at(pair, 1)) != NONE) return;
+    struct buf opened = {0};
+    vec_each (stand, &guesser->operands) {
+        if (vocabulary_class(guesser->vocabulary, stand->sentence->items[stand->at])->kind >
+            PIECE_QUOTED)
+            continue;
+        buf_set(&opened, bytes_at(pair, 1));
+        buf_add(&opened, vocabulary_text(guesser->vocabulary, stand->sentence->items[stand->at]));
+        if (!fits(guesser, *stand, buf_bytes(&opened), pair + 1)) opened.size = 1;
+        if (!fits(guesser, *stand, buf_bytes(&opened), "") &&
+            fits(guesser, *stand, buf_bytes(&opened), pair + 1))
+            intern(guesser->samples, buf_bytes(&guesser->text));
+    }
+    buf_free(&opened);
+}
+
 static struct byte_class bytes_in_words(const struct vocabulary *vocabulary) {
     struct byte_class known = {0};
     vec_each (word, &vocabulary->words.strings) {
@@ -124,6 +148,9 @@ void guess_samples(struct vocabulary *vocabulary, struct interner *samples) {
     for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
         try_guess(&guesser, guesser.operators.items, guesser.operators.count,
                   bytes_of(OPERATORS[i]), "*%");
+    try_brackets(&guesser, "()");
+    try_brackets(&guesser, "[]");
+    try_brackets(&guesser, "{}");
     struct byte_class known = bytes_in_words(vocabulary);
     vec_each (stand, &guesser.names) try_bytes(&guesser, *stand, &known);
     struct interner words = {0};
@@ -137,5 +164,6 @@ void guess_samples(struct vocabulary *vocabulary, struct interner *samples) {
     vec_free(&guesser.operators);
     vec_free(&guesser.keywords);
     vec_free(&guesser.names);
+    vec_free(&guesser.operands);
     buf_free(&guesser.text);
 }

@@ -1,4 +1,5 @@
-/* A few samples may lack an operator or a keyword that takes another's place. */
+/* A few samples may lack a kind of bracket, or an operator or a keyword that takes another's place.
+ */
 #pragma once
 
 #include "mine/blackbox/vocabulary.h"

@@ -204,10 +204,12 @@ void harrier_trace_label_store(void) {
     const struct load *source = load_behind(content);
     if (source && source->address == address) source = NULL;
     /* A counter that happens to equal a byte is no copy of it. */
-    bool is_other = source && source->width == width && !label_is_byte(source->label);
+    const struct load *latest = &tracer.loads[tracer.load_count % 2];
+    bool is_count = latest->address == address && !label_is_byte(latest->label) && !latest->is_used;
+    bool is_other = is_count || (source && source->width == width && !label_is_byte(source->label));
     const struct load *byte = is_other ? NULL : byte_behind(content, width);
     /* toupper and tolower are not traced. */
-    if (!byte && !source && content < 0x80 && (content | 0x20) - 'a' < 26 &&
+    if (!byte && !source && !is_count && content < 0x80 && (content | 0x20) - 'a' < 26 &&
         !tracer.blind_to_locals)
         byte = byte_behind(content ^ 0x20, width);
     if (byte && content) {

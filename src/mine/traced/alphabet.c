@@ -229,7 +229,12 @@ static void read_kind(void *context, size_t index, enum answer answer, struct by
 static void add_skipped(struct lexicon *lexicon, struct bytes text) {
     bool has_two = text.size > 1 && is_mark(text.data[1]);
     intern(&lexicon->skipped, bytes_at(text.data, has_two ? 2 : 1));
-    intern(&lexicon->extras, text);
+    struct buf whole = {0};
+    buf_add(&whole, text);
+    if (text.size == 2 && comment_closer(text))
+        buf_printf(&whole, PLAIN_NAME "%s", comment_closer(text));
+    intern(&lexicon->extras, buf_bytes(&whole));
+    buf_free(&whole);
 }
 
 static void add_open_token(struct finder *finder, struct bytes text) {

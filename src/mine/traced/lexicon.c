@@ -387,6 +387,13 @@ void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct
     run_free(&study.run);
 }
 
+const char *comment_closer(struct bytes text) {
+    static const char *const MARKS[][2] = {{"/*", "*/"}, {"(*", "*)"}, {"{-", "-}"}, {"#|", "|#"}};
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+        if (bytes_starts_with(text, bytes_of(MARKS[i][0]))) return MARKS[i][1];
+    return NULL;
+}
+
 bool lexicon_has_literal(const struct lexicon *lexicon, struct bytes text) {
     uint8_t small[LONGEST_KEYWORD];
     return interner_find(&lexicon->literals, text) != NONE ||

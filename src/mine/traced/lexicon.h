@@ -49,6 +49,8 @@ void lexicon_find(struct lexicon *lexicon, struct subject *subject, const struct
                   size_t sample_count, enum lexer_guess guess);
 void lexicon_free(struct lexicon *lexicon);
 
+/* What closes a comment that the text begins, by the usual conventions; NULL for no such text. */
+const char *comment_closer(struct bytes text);
 bool lexicon_has_literal(const struct lexicon *lexicon, struct bytes text);
 
 /* For lexicon_find: fills `words`. */

@@ -12,10 +12,10 @@ static uint32_t gap_call_at(const struct reading *reading, size_t offset) {
         if (call_of(&reading->run, owners->touches.items[i].look)->scanner == call) return call;
     /* Otherwise it is the byte that it stopped at, or else the last of a comment and of all. */
     look = offset ? owners->of.items[offset - 1].look : NULL;
-    bool ends_comment = look && call_of(&reading->run, look)->scanner == call &&
-                        reading->run.input.data[offset - 1] > ' ' &&
-                        offset + 1 == reading->run.input.size;
-    return ends_comment ? call : NONE;
+    bool is_in_comment = owners->of.items[offset].matched ||
+                         (look && call_of(&reading->run, look)->scanner == call &&
+                          reading->run.input.data[offset - 1] > ' ');
+    return is_in_comment && offset + 1 == reading->run.input.size ? call : NONE;
 }
 
 /* A comparison with a byte of some string of the program's, as in a loop that matches a keyword. */
@@ -55,6 +55,22 @@ static bool is_between_lines(const struct reading *reading, uint32_t offset, siz
            owners[offset].look->call != vec_last(&reading->leaves).call;
 }
 
+/* As by take('"') in a string: a helper was asked about this byte alone, and its caller took it. */
+static bool is_declined(const struct reading *reading, uint32_t offset) {
+    const struct owner *owners = reading->owners.of.items;
+    const struct trace_event *event = owners[offset].look->event;
+    uint32_t call = owners[offset].look->call;
+    bool asks_for_one =
+        event->kind == EVENT_TEXT ||
+        (event->kind == EVENT_COMPARE && !(event->flags & (EVENT_CONSTANT | EVENT_INDIRECT)));
+    const struct look *neighbours[] = {offset ? owners[offset - 1].look : NULL,
+                                       owners[offset + 1].look};
+    for (size_t i = 0; i < COUNT_OF(neighbours); i++)
+        if (neighbours[i] && run_common_call(&reading->run, call, neighbours[i]->call) == call)
+            return false;
+    return asks_for_one;
+}
+
 /* Adds what begins at `start`, and returns its end. */
 static uint32_t add_next(struct reading *reading, const struct lexicon *lexicon, uint32_t start,
                          size_t length) {
@@ -79,8 +95,12 @@ static uint32_t add_next(struct reading *reading, const struct lexicon *lexicon,
         end = leaf_end(owners, start, length);
         if (keyword > end) end = keyword;
         bool is_literal = owners[start].matched || end > start + 1;
-        vec_push(&reading->leaves, (struct leaf){start, end, look->call, look->event->site,
-                                                 is_literal ? PART_LITERAL : PART_BYTE});
+        struct leaf leaf = {start, end, look->call, look->event->site,
+                            is_literal ? PART_LITERAL : PART_BYTE};
+        const struct call *call = call_of(&reading->run, look);
+        if (!is_literal && call->parent != NONE && is_declined(reading, start))
+            leaf = (struct leaf){start, end, call->parent, call->site, PART_BYTE};
+        vec_push(&reading->leaves, leaf);
         reading_take_character(reading, &vec_last(&reading->leaves), length);
         end = vec_last(&reading->leaves).end;
     }

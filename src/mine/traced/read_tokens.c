@@ -122,11 +122,26 @@ static struct claim guess_claim(const struct reading *reading, const struct lexi
     return (struct claim){.call = run_common_call(&reading->run, before, claim[1].call)};
 }
 
+/* The loop that skips space may go through a comment too, and then each byte seems a lexeme. */
+static struct lexeme *last_of_comment(const struct reading *reading, struct lexeme *first) {
+    struct bytes rest = bytes_slice(reading->run.input, first->start, reading->run.input.size);
+    const char *closer = comment_closer(rest);
+    const uint8_t *close =
+        closer ? bytes_find(bytes_slice(rest, 2, rest.size), bytes_of(closer)) : NULL;
+    struct lexeme *last = first;
+    while (close && last < &vec_last(&reading->lexemes.all) && last[1].token == NONE &&
+           reading->run.input.data + last[1].start < close + 2)
+        last++;
+    return last;
+}
+
 static void add_leaves(struct reading *reading, const struct lexicon *lexicon,
                        struct claim *claims) {
     vec_each (lexeme, &reading->lexemes.all) {
         if (lexeme->token == NONE) {
-            reading_add_gap(reading, lexeme->start, lexeme->end);
+            uint32_t start = lexeme->start;
+            lexeme = last_of_comment(reading, lexeme);
+            reading_add_gap(reading, start, lexeme->end);
             continue;
         }
         struct claim *claim = &claims[lexeme->token];

@@ -176,6 +176,23 @@ void state_add_next(const struct reading *reading, const struct lexicon *lexicon
     }
 }
 
+/* A mark that the parser looks for, and that is no token by itself, begins a kind of word. */
+static void add_sigils(const struct trace_event *event, struct lexicon *lexicon,
+                       struct bytes before, struct batch *next) {
+    struct interner wanted = {0};
+    event_add_wanted(event, &wanted);
+    vec_each (text, &wanted.strings) {
+        uint8_t word[] = {text->data[0], (uint8_t)PLAIN_NAME[0]};
+        if (text->size != 1 || !is_mark(word[0]) || lexicon_has_literal(lexicon, *text) ||
+            interner_find(&lexicon->alphabet, bytes_at(word, sizeof word)) != NONE)
+            continue;
+        lexicon->name_marks.bits[word[0] / 64] &= ~((uint64_t)1 << word[0] % 64);
+        intern(&lexicon->alphabet, bytes_at(word, sizeof word));
+        batch_add(next, before, bytes_at(word, sizeof word), lexicon->separator);
+    }
+    interner_free(&wanted);
+}
+
 void state_add_words(const struct reading *reading, struct lexicon *lexicon, struct table *asked,
                      struct batch *next) {
     const struct lexemes *lexemes = &reading->lexemes;
@@ -184,7 +201,10 @@ void state_add_words(const struct reading *reading, struct lexicon *lexicon, str
         bytes_at(reading->tree.text.data, lexemes->all.items[vec_last(&lexemes->tokens)].start);
     vec_each (test, &lexemes->tests) {
         const struct trace_event *event = test->look->event;
-        if (test->token + 1 != lexemes->tokens.count || !event_is_keyword_test(event)) continue;
+        if (test->token + 1 != lexemes->tokens.count) continue;
+        if (event->kind != EVENT_TEXT && event->offset == before.size)
+            add_sigils(event, lexicon, before, next);
+        if (!event_is_keyword_test(event)) continue;
         struct bytes word = event_wanted_text(event);
         if (!(event->flags & EVENT_CONSTANT) || !table_add(asked, hash_bytes(word))) continue;
         intern(&lexicon->alphabet, word);

@@ -196,22 +196,28 @@ static bool continues_input(const uint8_t *address, uint32_t offset) {
     return before->kind == LABEL_INPUT;
 }
 
+/* The load of the input's byte that a stored value is a copy of, or NULL. `source` is the latest
+ * load of any kind that gave the value. */
+static const struct load *byte_stored(uint64_t content, uint8_t width, const struct load *source) {
+    if (source && source->width == width && !label_is_byte(source->label)) return NULL;
+    const struct load *byte = byte_behind(content, width);
+    /* toupper and tolower are not traced. */
+    bool is_letter = content < 0x80 && (content | 0x20) - 'a' < 26;
+    if (byte || source || !is_letter || tracer.blind_to_locals) return byte;
+    return byte_behind(content ^ 0x20, width);
+}
+
 void harrier_trace_label_store(void) {
     const uint8_t *address = tracer.stored;
     uint8_t width = tracer.stored_width;
     tracer.stored = NULL;
     uint64_t content = content_of(address, width);
-    const struct load *source = load_behind(content);
-    if (source && source->address == address) source = NULL;
     /* A counter that happens to equal a byte is no copy of it. */
     const struct load *latest = &tracer.loads[tracer.load_count % 2];
     bool is_count = latest->address == address && !label_is_byte(latest->label) && !latest->is_used;
-    bool is_other = is_count || (source && source->width == width && !label_is_byte(source->label));
-    const struct load *byte = is_other ? NULL : byte_behind(content, width);
-    /* toupper and tolower are not traced. */
-    if (!byte && !source && !is_count && content < 0x80 && (content | 0x20) - 'a' < 26 &&
-        !tracer.blind_to_locals)
-        byte = byte_behind(content ^ 0x20, width);
+    const struct load *source = is_count ? NULL : load_behind(content);
+    if (source && source->address == address) source = NULL;
+    const struct load *byte = is_count ? NULL : byte_stored(content, width, source);
     if (byte && content) {
         bool is_whole = width == 1 && continues_input(address, byte->label.value);
         shadow_put(address, is_whole ? LABEL_INPUT : LABEL_COPY, byte->label.value,

@@ -16,14 +16,14 @@ enum {
     MOST_SUSPECTS = 48,
     GRAFTS = 60,
     GRAFTS_OF_A_WORD = 400,
-    JUDGED = 300, /* sentences as a generator makes them */
+    JUDGED = 400, /* sentences as a generator makes them */
     OUTER_LISTS = 6,
     THINNED_SUSPECTS = 4
 };
 
 /* An alternative is made rarer once for each of these that its grafts fail more often than. */
 static const double RISKS[] = {0.025, 0.025, 0.05, 0.1, 0.4};
-static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.98, WORD_RISK = 0.06;
+static const double FIRST_GUESS = 0.01, LEAST_BLAME = 0.05, GOOD_ENOUGH = 0.99, WORD_RISK = 0.06;
 static const double CLEARLY_FEWER = 0.55, GRAFTING_SHARE = 0.7;
 /* Accepted uses that each alternative is credited with, so that one rejection proves little. */
 static const double BENEFIT_OF_DOUBT = 2;

@@ -12,7 +12,8 @@ static uint32_t gap_call_at(const struct reading *reading, size_t offset) {
         if (call_of(&reading->run, owners->touches.items[i].look)->scanner == call) return call;
     /* Otherwise it is the byte that it stopped at, or else the last of a comment and of all. */
     look = offset ? owners->of.items[offset - 1].look : NULL;
-    bool is_in_comment = owners->of.items[offset].matched ||
+    const struct look *matched = owners->of.items[offset].matched;
+    bool is_in_comment = (matched && call_of(&reading->run, matched)->scanner == call) ||
                          (look && call_of(&reading->run, look)->scanner == call &&
                           reading->run.input.data[offset - 1] > ' ');
     return is_in_comment && offset + 1 == reading->run.input.size ? call : NONE;

@@ -55,12 +55,16 @@ void reading_add_scanned(struct reading *reading, uint32_t call, uint32_t start,
 
 static bool is_space_byte(uint8_t byte) { return byte <= ' '; }
 
-static bool is_line_end(uint8_t byte) { return byte == '\n' || byte == '\r'; }
+/* A carriage return is one only to a parser that looks for it there. */
+static bool is_line_end(const struct reading *reading, uint32_t offset) {
+    uint8_t byte = reading->run.input.data[offset];
+    return byte == '\n' || (byte == '\r' && reading->owners.of.items[offset].matched);
+}
 
 /* Does a comment run to the end of its line? Otherwise it closes with a bracket or a slash. */
 static bool is_line_comment(const struct reading *reading, uint32_t start, uint32_t end) {
     const uint8_t *text = reading->run.input.data;
-    if (end < reading->run.input.size && !is_line_end(text[end])) return false;
+    if (end < reading->run.input.size && !is_line_end(reading, end)) return false;
     bool is_opener = end - start == 1 || (end - start == 2 && text[start] == text[end - 1]);
     return is_opener || !reading->owners.of.items[end - 1].matched ||
            !strchr(")]}>/#", text[end - 1]);
@@ -72,7 +76,7 @@ void reading_add_gap(struct reading *reading, uint32_t start, uint32_t end) {
         uint32_t function = FUNCTION_GAP;
         next = start + 1;
         if (!is_space_byte(text[start])) {
-            while (next < end && !is_line_end(text[next])) next++;
+            while (next < end && !is_line_end(reading, next)) next++;
             if (next + 1 < end && text[next] == '\r' && is_line_comment(reading, start, end) &&
                 !bytes_find(bytes_slice(reading->run.input, start, end), bytes_of("\n")))
                 next = end;

@@ -17,7 +17,7 @@ from parsers import SUBJECTS, WORK, build
 from plot import plot
 
 NAMES = {"harrier": "Harrier", "libfuzzer": "libFuzzer", "afl": "AFL++"}
-FULL = {"entrants": "harrier:15,harrier:60,libfuzzer:60,afl:60", "seeds": 5}
+FULL = {"entrants": "harrier:15,libfuzzer:60,afl:60", "seeds": 5}
 QUICK = {"entrants": "harrier:3,libfuzzer:12", "seeds": 1}
 SECONDS_FOR_SPEED = 3
 

@@ -287,10 +287,10 @@ static bool skips_byte_order_mark(const struct examples *examples) {
     return skips;
 }
 
-static uint32_t whole_input(struct emitter *emitter, uint32_t body) {
+static uint32_t whole_input(struct emitter *emitter, uint32_t body, bool any_bytes) {
     struct expressions *pool = &emitter->pool;
     uint32_t parts[] = {EMPTY, body, before_line_end(emitter)};
-    if (skips_byte_order_mark(emitter->outline->examples))
+    if (any_bytes && skips_byte_order_mark(emitter->outline->examples))
         parts[0] = expression_option(pool, expression_text(pool, bytes_of(BYTE_ORDER_MARK)));
     return expression_sequence(pool, parts, COUNT_OF(parts));
 }
@@ -306,7 +306,7 @@ harrier_grammar *merged_grammar(const struct outline *outline, const struct merg
         emitter.owner = emitter.symbols.items[i];
         if (width != TOKENS_AS_SEEN && merged->rules.items[i].places.count) continue;
         uint32_t body = body_of(&emitter, &merged->rules.items[i]);
-        if (!i) body = whole_input(&emitter, body);
+        if (!i) body = whole_input(&emitter, body, width == TOKENS_WIDEST);
         if (write_name(&emitter, i, body, risky)) continue;
         /* A rule that nothing is left of has no text, and tidying drops whatever mentions it. */
         write_rule(&emitter, i, body == NEVER ? expression_rule(&emitter.pool, i) : body, 1);

@@ -218,8 +218,9 @@ static bool confirm(struct examination *examination, enum verdict *verdict) {
     if (!measure(examination, suspect->input)) return false;
     /* A limit that is not reached again was the machine's load, or what other inputs left. */
     if (slow && !examination->reproduced) return true;
-    /* A SIGKILL may come from a user or from the kernel, and may have struck one replay too. */
-    if (evidence_is(&examination->evidence, "SIGKILL") && examination->reproduced < 2) return true;
+    /* A SIGKILL may come from a user or from the kernel, and may strike some replays too. */
+    bool always = examination->reproduced > 1 && examination->reproduced == examination->attempts;
+    if (evidence_is(&examination->evidence, "SIGKILL") && !always) return true;
     /* Only a replay tells a fault made on purpose from a crash. */
     if (examination->evidence.handled && !examination->attempts) return true;
     if (!examination->reproduced && suspect->history_count && !try_history(examination))

@@ -203,7 +203,7 @@ def test_the_live_screen(fuzz_target, tmp_path):
 @pytest.mark.parametrize("arguments, remedy", [
     (("--", "/bin/true"), b"build it with `harrier cc`"),
     (("--", "./missing"), b"there is no such file"),
-    (("--", TALLY), b"try chmod +x"),
+    (("--", TALLY), b"it is source code; build it with `harrier cc`"),
     (("-o", "/dev/null/out", "--", "TARGET"), b"name a folder that you can write to"),
     (("-i", "missing", "--", "TARGET"), b"cannot open missing"),
     (("-x", TALLY, "--", "TARGET"), b'tally.c:1:1: expected "word"'),

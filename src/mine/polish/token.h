@@ -22,8 +22,8 @@ struct token_request {
     /* Bytes that end the token or mean something else, such as operators. They are tried only
      * between quotes, or if an example has them. */
     struct byte_class foreign;
-    bool closed;    /* the examples are keywords, of which only the case is in doubt */
-    bool unique;    /* no text may come twice, so long ones are generated */
+    bool closed; /* the examples are keywords, of which only the case is in doubt */
+    bool unique; /* no text may come twice, so long ones are generated */
     /* If not NULL, says whether an accepted input has a text that long as one token at `start`. */
     bool (*is_one_token)(void *context, struct bytes input, size_t start, size_t size);
     void *context;

@@ -108,7 +108,7 @@ def fuzz(build, reader, time):
         for number, seed in enumerate(seeds):
             Path(scratch, "seeds", str(number)).write_bytes(seed)
         print(f"== {reader}", flush=True)
-        if grammar.stem == reader:
+        if grammar.stem == reader and grammar.exists():
             # A campaign takes more runs than the short one has to find that its grammar pays.
             subprocess.run([build / "harrier", "gen", "-g", grammar, "-n", str(runs * 3 // 4),
                             "--seed", "1", "--max-len", "1000" if reader == "lustre" else "300",

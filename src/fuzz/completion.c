@@ -83,7 +83,8 @@ static void take_endings(struct completion *completion, const struct entry *entr
     size_t count = 0;
     for (struct range at = next_token(text, 0); at.start < at.end; at = next_token(text, at.end))
         tokens[count++] = at;
-    for (size_t i = 1; i <= min_size(count, entry->valid ? MOST_ENDING_TOKENS : 1); i++) {
+    size_t most = entry->valid ? MOST_ENDING_TOKENS : 1;
+    for (size_t i = 1; i <= count && i <= most; i++) {
         struct bytes token = slice(text, tokens[count - i]);
         bool is_sign = token.size == 1 && ispunct(*token.data);
         if (!is_sign && *token.data != '\n' && interner_find(&completion->keywords, token) == NONE)

@@ -85,23 +85,21 @@ def report_branches(branches: list[tuple[int, int]]) -> bool:
     return complete
 
 
-def main() -> int:
-    cli = argparse.ArgumentParser(description=__doc__)
-    cli.add_argument("harrier", type=Path)
-    cli.add_argument("kit", type=Path, help="the folder that `make lua-kit` filled")
-    cli.add_argument("--runs", type=int, default=200_000)
-    cli.add_argument("--seed", type=int, default=1)
-    arguments = cli.parse_args()
-    harrier, kit, data = arguments.harrier, arguments.kit, arguments.kit / "data"
+def make_set(harrier: Path, kit: Path, runs: int, seed: int) -> bool:
+    """Returns whether the set is complete."""
+    data = kit / "data"
     work, tokens, strings = data / "work", data / "fuzz_llex", data / "fuzz_strings"
     shutil.rmtree(data, ignore_errors=True)
 
-    fuzz = harrier, "fuzz", "--seed", arguments.seed, "--no-learning"
-    run(*fuzz, "-o", work / "lexer", "--runs", arguments.runs, "--", kit / "lexer.fuzz")
+    fuzz = harrier, "fuzz", "--seed", seed, "--no-learning"
+    run(*fuzz, "-o", work / "lexer", "--runs", runs, "--", kit / "lexer.fuzz")
     minimise(harrier, kit / "lexer.fuzz", work / "lexer/corpus", work / "tokens")
+    # The minimised corpus sometimes lacks one side of the lexer's test of what follows a `[`.
+    for name, text in (("bracket", b"["), ("bad-delimiter", b"[=")):
+        (work / "tokens" / name).write_bytes(text)
     # An escape is often first met in a string that never ends, so the literals are fuzzed too.
     cut_literals(kit, work / "tokens", work / "seeds")
-    run(*fuzz, "-i", work / "seeds", "-o", work / "literal", "--runs", arguments.runs // 3,
+    run(*fuzz, "-i", work / "seeds", "-o", work / "literal", "--runs", runs // 3,
         "--", kit / "literal.fuzz")
     cut_literals(kit, work / "literal/corpus", work / "literals")
     minimise(harrier, kit / "literal.fuzz", work / "literals", work / "strings")
@@ -112,7 +110,19 @@ def main() -> int:
 
     complete = report_outputs(tokens / "output")
     complete &= report_branches(branches_by_line(kit / "lexer.fuzz", tokens / "corpus", work))
-    return 0 if complete else 1
+    return complete
+
+
+def main() -> int:
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("harrier", type=Path)
+    cli.add_argument("kit", type=Path, help="the folder that `make lua-kit` filled")
+    cli.add_argument("--runs", type=int, default=200_000)
+    cli.add_argument("--seed", type=int, default=1)
+    arguments = cli.parse_args()
+    # A short campaign now and then misses a branch, so up to three are tried.
+    return 0 if any(make_set(arguments.harrier, arguments.kit, arguments.runs, seed)
+                    for seed in range(arguments.seed, arguments.seed + 3)) else 1
 
 
 if __name__ == "__main__":

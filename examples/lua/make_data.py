@@ -103,6 +103,8 @@ def make_set(harrier: Path, kit: Path, runs: int, seed: int) -> bool:
         "--", kit / "literal.fuzz")
     cut_literals(kit, work / "literal/corpus", work / "literals")
     minimise(harrier, kit / "literal.fuzz", work / "literals", work / "strings")
+    # An unknown escape takes the same branch as an escaped quote, so minimising may drop it.
+    (work / "strings/unknown-escape").write_bytes(rb'"\q"')
     for inputs, golden, tool in (("tokens", tokens, "lua-tokens"),
                                  ("strings", strings, "lua-string")):
         run(harrier, "golden", "record", "-i", work / inputs, "-o", golden, "--", kit / tool, "@@")

@@ -172,6 +172,7 @@ static void release(struct campaign *campaign) {
     if (campaign->record) run_record_close(campaign->record);
     learning_free(&campaign->learning);
     seeds_free(&campaign->seeds);
+    saved_state_free(&campaign->saved);
     interner_free(&campaign->given_words);
     free(campaign);
 }
@@ -231,12 +232,12 @@ bool campaign_is_conclusive(struct campaign *campaign, harrier_error *why) {
         return fail(why,
                     "%zu of the seeds were not run, being over %d MiB; cut them or leave them out",
                     seeds->too_large, INPUT_LIMIT >> 20);
-    if (seeds->run < seeds->files.count)
+    if (seeds_unfinished(seeds))
         return fail(
             why,
             "%zu of %zu seeds and corpus files were not run before the campaign ended; give "
             "it more --time or jobs (-j), or thin them with `harrier cmin`",
-            seeds->files.count - seeds->run, seeds->files.count);
+            seeds_unfinished(seeds), seeds->files.count);
     if (!campaign->runs)
         return fail(why, "the campaign ended before any input was run; give it more --time");
     if (campaign->edges >= INLINE_EDGE_LIMIT)
@@ -280,6 +281,7 @@ static bool monitor(struct campaign *campaign, harrier_error *err) {
         next_save =
             status.seconds + (status.seconds < 10 * SAVE_SECONDS ? SAVE_SECONDS / 4 : SAVE_SECONDS);
         if (!save_totals(campaign, &status, err)) return false;
+        corpus_shed(campaign->corpus);
     }
     return true;
 }
@@ -305,6 +307,7 @@ static bool run_jobs_sanitized(struct campaign *campaign, harrier_error *err) {
     campaign->explores_plain = false;
     campaign->plain_is_unfit = false;
     campaign->edges = campaign->seeds.next = campaign->seeds.run = 0;
+    campaign->seeds.unchecked = 0;
     campaign->validity = campaign->first_validity;
     corpus_forget(campaign->corpus);
     return seeds_add(&campaign->seeds, corpus_folder(campaign->corpus), true, options->notices,
@@ -314,7 +317,7 @@ static bool run_jobs_sanitized(struct campaign *campaign, harrier_error *err) {
 
 bool campaign_run(struct campaign *campaign, harrier_error *err) {
     campaign->first_validity = campaign->validity;
-    campaign_restore_validity(campaign);
+    campaign_restore(campaign);
     return run_jobs(campaign, err) &&
            (!campaign->plain_is_unfit || deadline_due(campaign_deadline(campaign)) ||
             run_jobs_sanitized(campaign, err)) &&

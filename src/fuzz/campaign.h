@@ -3,6 +3,7 @@
 
 #include "fuzz/fuzz.h"
 #include "fuzz/learning.h"
+#include "fuzz/saved_state.h"
 #include "fuzz/seeds.h"
 #include "golden/differential.h"
 
@@ -21,6 +22,7 @@ struct campaign {
     size_t max_length, length_limit; /* of mutants: at first, and however they grow */
     struct interner given_words;
     struct seeds seeds;
+    struct saved_state saved;
     struct learning learning;
 
     struct run_record *record;
@@ -38,8 +40,8 @@ struct campaign {
     } stages[STAGE_COUNT];
 };
 
-/* Takes up the marker of valid runs that an earlier campaign saved; see stages/save.c. */
-void campaign_restore_validity(struct campaign *campaign);
+/* Reads `saved`, and takes up its marker of valid runs. */
+void campaign_restore(struct campaign *campaign);
 
 /* For the status: this is now the grammar in use. */
 void campaign_note_grammar(struct campaign *campaign, const harrier_grammar *grammar);

@@ -5,8 +5,11 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "fuzz/cold_store.h"
 
 enum { UNSTABLE_COST = 256, LONG_INPUT = 1024 };
+/* Inline edges are numbered densely, and each kept input looks up thousands. */
+enum { DIRECT_KEYS = 1 << 21 };
 
 /* The cheapest entry for each of a slot's features, and for the slot at any count. */
 struct slot_holders {
@@ -27,10 +30,12 @@ struct corpus {
     VEC(struct corpus_member) members;
     /* Each is there twice: among all inputs, and among the valid ones. */
     VEC(struct slot_holders) slots;
-    struct table slot_indices;
+    u32_vec low_slots; /* indices, for the keys below DIRECT_KEYS; may be NONE */
+    struct table high_slots;
     struct table texts; /* hashes; an input is kept again if it turns out to be valid */
     struct corpus_totals totals;
     struct arena arena;
+    struct cold_store long_texts; /* most of the bytes, and seldom picked; never once retired */
     u32_vec fresh;
 };
 
@@ -46,6 +51,7 @@ struct corpus *corpus_open(const char *out, harrier_error *err) {
     struct corpus *corpus = mem_new(1, sizeof *corpus);
     corpus->folder = path_join(out, "corpus");
     pthread_mutex_init(&corpus->lock, NULL);
+    cold_store_open(&corpus->long_texts, out);
     if (folder_make(corpus->folder, err)) return corpus;
     corpus_close(corpus);
     return NULL;
@@ -57,7 +63,8 @@ void corpus_forget(struct corpus *corpus) {
     vec_free(&corpus->members);
     vec_free(&corpus->slots);
     vec_free(&corpus->fresh);
-    table_free(&corpus->slot_indices);
+    vec_free(&corpus->low_slots);
+    table_free(&corpus->high_slots);
     table_free(&corpus->texts);
     arena_free(&corpus->arena);
 }
@@ -65,6 +72,7 @@ void corpus_forget(struct corpus *corpus) {
 void corpus_close(struct corpus *corpus) {
     if (!corpus) return;
     corpus_forget(corpus);
+    cold_store_close(&corpus->long_texts);
     pthread_mutex_destroy(&corpus->lock);
     free(corpus->folder);
     free(corpus);
@@ -77,14 +85,22 @@ static uint64_t slot_key(uint32_t feature, bool valid) {
 }
 
 static struct slot_holders *find_slot(const struct corpus *corpus, uint32_t feature, bool valid) {
-    uint32_t index = table_get(&corpus->slot_indices, slot_key(feature, valid));
+    uint64_t key = slot_key(feature, valid);
+    uint32_t index = key < corpus->low_slots.count ? corpus->low_slots.items[key]
+                                                   : table_get(&corpus->high_slots, key);
     return index == NONE ? NULL : &corpus->slots.items[index];
 }
 
 static struct slot_holders *add_slot(struct corpus *corpus, uint32_t feature, bool valid) {
     struct slot_holders slot = {.favoured = NONE};
     for (size_t bucket = 0; bucket < FEATURES_PER_EDGE; bucket++) slot.best[bucket] = NONE;
-    table_put(&corpus->slot_indices, slot_key(feature, valid), (uint32_t)corpus->slots.count);
+    uint64_t key = slot_key(feature, valid);
+    if (key < DIRECT_KEYS) {
+        while (corpus->low_slots.count <= key) vec_push(&corpus->low_slots, NONE);
+        corpus->low_slots.items[key] = (uint32_t)corpus->slots.count;
+    } else {
+        table_put(&corpus->high_slots, key, (uint32_t)corpus->slots.count);
+    }
     vec_push(&corpus->slots, slot);
     corpus->totals.edges += !valid && feature_domain(feature) == DOMAIN_EDGE;
     return &vec_last(&corpus->slots);
@@ -151,7 +167,9 @@ static const struct entry *add(struct corpus *corpus, const struct entry *candid
     if (!new_edges && flags & REPLACES) new_edges = would_replace(corpus, candidate);
     if (!fresh->count && !new_edges && !(flags & KEEP_ANYWAY)) return NULL;
     struct entry *entry = arena_copy(&corpus->arena, candidate, sizeof *entry);
-    entry->text = arena_bytes(&corpus->arena, candidate->text);
+    if (entry->text.size < LONG_INPUT || !cold_store_add(&corpus->long_texts, &entry->text))
+        entry->text = arena_bytes(&corpus->arena, candidate->text);
+    entry->hash = hash_bytes(candidate->text);
     entry->features = arena_copy(&corpus->arena, fresh->items, fresh->count * sizeof *fresh->items);
     entry->feature_count = (uint32_t)fresh->count;
     entry->new_edges = flags & UNSTABLE ? 0 : new_edges;
@@ -164,8 +182,7 @@ static const struct entry *add(struct corpus *corpus, const struct entry *candid
         if (candidate->valid) contest(corpus, candidate->features[i], true);
     }
     corpus->count = corpus->members.count;
-    corpus->totals.stored +=
-        !(flags & NEVER_STORED) && table_add(&corpus->texts, hash_bytes(entry->text));
+    corpus->totals.stored += !(flags & NEVER_STORED) && table_add(&corpus->texts, entry->hash);
     corpus->totals.bytes += entry->text.size;
     corpus->totals.last_added = clock_now();
     return entry;
@@ -209,6 +226,12 @@ void corpus_rate(struct corpus *corpus, struct rating *ratings, size_t count) {
         if (slot->favoured < count)
             ratings[slot->favoured].rarity += 1 / (float)max_size(slot->entries, 1);
     }
+    pthread_mutex_unlock(&corpus->lock);
+}
+
+void corpus_shed(struct corpus *corpus) {
+    pthread_mutex_lock(&corpus->lock);
+    cold_store_shed(&corpus->long_texts);
     pthread_mutex_unlock(&corpus->lock);
 }
 

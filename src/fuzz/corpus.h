@@ -15,6 +15,7 @@ struct entry {
     uint32_t cost;        /* see input_cost */
     uint32_t nanoseconds; /* that its run took; 0 if runs are not timed */
     bool accepted, valid;
+    uint64_t hash; /* of the text, once it is kept */
 };
 
 /* How an entry stands beside the others. That changes as they come. */
@@ -62,4 +63,6 @@ size_t corpus_count(const struct corpus *corpus);
 const struct entry *corpus_entry(struct corpus *corpus, size_t index);
 /* Rates the first `count` entries. It takes time in proportion to the edges covered. */
 void corpus_rate(struct corpus *corpus, struct rating *ratings, size_t count);
+/* Lets long texts leave memory until they are next read. */
+void corpus_shed(struct corpus *corpus);
 struct corpus_totals corpus_totals(struct corpus *corpus);

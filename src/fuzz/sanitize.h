@@ -1,6 +1,7 @@
 /* Keeps a sanitizer off the hot path, as SAND does. A job explores on the plain build that rides in
- * a sanitized program. The sanitized build gets every seed, every input that is kept or that fails,
- * each new set of edges that there is time for, and a steady sample of the rest. */
+ * a sanitized program. The sanitized build gets every seed, the first input to show each feature,
+ * every input that is kept or that fails, each new set of edges that there is time for, and a
+ * steady sample of the rest. */
 #pragma once
 
 #include "fuzz/history.h"
@@ -8,6 +9,7 @@
 struct worker;
 struct trial;
 struct candidate;
+struct seed;
 
 enum { MOST_HELD = 8 };
 
@@ -26,8 +28,9 @@ struct sanitizing {
     double plain_nanoseconds, sanitized_nanoseconds; /* lately, of the inputs that both ran */
     struct history history;                          /* of the plain build's process */
     uint64_t unconfirmed; /* the plain build failed, and the sanitized one did not */
-    struct table deaths, failing_features;
-    bool chosen[LARGEST_BATCH]; /* of the last batch */
+    struct table deaths, failing_features, checked_features;
+    VEC(const struct seed *) unchecked; /* see stages/recheck.c */
+    bool chosen[LARGEST_BATCH];         /* of the last batch */
     /* The inputs to check, and what each did. */
     bytes_vec inputs;
     VEC(struct lineage) lineages;
@@ -46,3 +49,6 @@ void sanitizing_close(struct worker *worker);
 bool sanitize_batch(struct worker *worker, size_t count, double seconds, const struct trial *trial);
 /* Checks it if that is yet to be done. It may be kept only if `sanitized` is then set. */
 bool sanitize_candidate(struct worker *worker, struct candidate *candidate);
+/* Sets `checked` to how many were run before the campaign ended. */
+bool sanitize_inputs(struct worker *worker, const struct bytes *inputs, size_t count,
+                     size_t *checked);

@@ -18,6 +18,7 @@ struct seeds {
     VEC(struct seed) files; /* the stored first, then the smallest first */
     size_t largest, too_large;
     atomic_size_t next, run, unparsed;
+    atomic_size_t unchecked; /* have been run, but not yet with the sanitizer */
 };
 
 /* Adds the files at or below `path`. Those over INPUT_LIMIT are left out, with a notice. */
@@ -25,4 +26,10 @@ bool seeds_add(struct seeds *seeds, const char *path, bool stored, struct notice
                harrier_error *err);
 /* Each seed goes to one caller. NULL when there are no more. */
 const struct seed *seeds_take(struct seeds *seeds);
+/* Leaves out the stored files that `other` has yet to hand out. */
+void seeds_drop_untaken(struct seeds *seeds, const struct seeds *other);
+/* How many the given build has yet to run. */
+static inline size_t seeds_unfinished(const struct seeds *seeds) {
+    return seeds->files.count - seeds->run + seeds->unchecked;
+}
 void seeds_free(struct seeds *seeds);

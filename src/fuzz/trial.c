@@ -87,15 +87,15 @@ static void add_candidate(struct worker *worker, size_t index, struct trial tria
                        outcome->feature_count);
     if (worker->unseen.count <= trial.expected_unseen && !worker->campaign->blind) return;
     if (trial.expected_unseen && worker->candidate_bytes > CANDIDATE_BYTES_ENOUGH) return;
-    bool was_checked = trial.stored && trial.repeated;
     unsigned flags =
         (trial.stored ? ALREADY_STORED : 0U) | (worker->campaign->blind ? KEEP_ANYWAY : 0U);
     vec_push(
         &worker->candidates,
-        (struct candidate){
-            trial_entry(worker, index), worker->batch.lineages[index], worker->scheduler.running,
-            flags, trial.as_they_are || (trial.more_features && trial.more_features->count),
-            outcome->unbalanced, was_checked || trial_was_sanitized(worker, index), was_checked});
+        (struct candidate){trial_entry(worker, index), worker->batch.lineages[index],
+                           worker->scheduler.running, flags,
+                           trial.as_they_are || (trial.more_features && trial.more_features->count),
+                           outcome->unbalanced, trial.stored || trial_was_sanitized(worker, index),
+                           trial.stored && trial.repeated});
 }
 
 static void charge_lineage(struct worker *worker, size_t index) {

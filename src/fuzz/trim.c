@@ -231,7 +231,8 @@ static void trim_without_tree(struct trimming *trim, bool hurried) {
 /* Parsing is dear. Where there is a lexer, cutting phrases mostly leaves a sentence too. */
 static bool trims_by_tree(struct worker *worker, bool hurried, struct bytes text) {
     const harrier_grammar *grammar = worker->trees.grammar;
-    return grammar && !(hurried && grammar->lexer) && trees_is_sentence(&worker->trees, text);
+    return grammar && !(hurried && grammar->lexer) &&
+           trees_recognise(&worker->trees, text) == PARSE_ACCEPTED;
 }
 
 bool trim_candidate(struct worker *worker, struct candidate *candidate, bool hurried) {

@@ -149,8 +149,8 @@ void worker_list_unseen(struct worker *worker, bool valid, const uint32_t *featu
 
 /* How the inputs of a batch are to be treated. */
 struct trial {
-    bool as_they_are; /* seeds and imports: never framed, repaired, trimmed or left unrun */
-    bool stored;
+    bool as_they_are;  /* seeds and imports: never framed, repaired, trimmed or left unrun */
+    bool stored;       /* in OUT/corpus, so the sanitizer has had them, or will; see recheck.c */
     bool repeated;     /* they have run before, so the limit on runs holds for them too */
     bool framed;       /* with a framing, they are whole sequences of messages already */
     bool patient;      /* they get the whole time limit */

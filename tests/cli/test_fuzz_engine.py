@@ -150,6 +150,58 @@ def test_exploring_without_the_sanitizer_loses_no_bug(tmp_path, bug):
     assert result["stages"]["sanitize"]["runs"]
 
 
+def test_every_new_count_reaches_the_sanitizer_however_slow_the_runs(tmp_path):
+    target = build(tmp_path, f"""
+        #include <stdio.h>
+        __attribute__((used, section("__libfuzzer_extra_counters"))) static char counts[64];
+        static void note(const char *path, unsigned feature) {{
+            FILE *file = fopen(path, "a");
+            fprintf(file, "%u ", feature);
+            fclose(file);
+        }}
+        #if __has_feature(address_sanitizer)
+        #define NOTE(feature) note("{tmp_path}/sanitized", feature)
+        #elif __OPTIMIZE__
+        #define NOTE(feature) note("{tmp_path}/plain", feature)
+        #else
+        #define NOTE(feature)
+        #endif
+        """ + harness("""
+        static const char buckets[] = {1, 2, 3, 4, 8, 16, 32, 128};
+        unsigned feature = size ? (data[0] * 31u + data[size / 2] * 7u + size) % 512 : 0;
+        counts[feature / 8] = buckets[feature % 8];
+        NOTE(feature);
+        usleep(250);"""), "-fsanitize=address")
+    fuzz(tmp_path / "out", "--no-learning", "--runs", 2500, "--time", 100, "--", target)
+    plain, sanitized = (set((tmp_path / name).read_text().split()) for name in ("plain", "sanitized"))
+    assert len(plain) > 200 and plain <= sanitized
+
+
+@pytest.mark.parametrize("change", ["rebuilt", "added"])
+def test_a_stored_input_that_this_build_has_not_passed_gets_the_sanitizer(tmp_path, change):
+    def build_with_room(room):
+        return build(tmp_path, "volatile char sink;" + harness(f"""
+            char *volatile block = calloc({room}, 1);
+            unsigned hash = 7;
+            for (size_t i = 0; i < size; i++) hash = hash * 31 + (unsigned char)data[i];
+            sink = block[!(hash * 3 - {polynomial_hash(b"one too many") * 3 % 2**32}u) * 16];
+            free(block);"""), "-fsanitize=address")
+
+    arguments = ("--no-learning", "--runs", 200, "--time", 100, "--", tmp_path / "target")
+    stored = tmp_path / "out/corpus"
+    build_with_room(17 if change == "rebuilt" else 16)
+    if change == "rebuilt":
+        stored.parent.mkdir()
+        write_files(stored, b"one too many")
+    fuzz(tmp_path / "out", *arguments)
+    if change == "rebuilt":
+        build_with_room(16)
+    else:
+        (stored / "added").write_bytes(b"one too many")
+    result = fuzz(tmp_path / "out", *arguments, status=1)
+    assert [each["kind"] for each in result["findings"]] == ["heap-buffer-overflow"]
+
+
 def test_a_plain_build_that_behaves_otherwise_is_given_up(tmp_path):
     target = build(tmp_path, harness("""
         #if !__has_feature(address_sanitizer)

@@ -5,7 +5,6 @@
  * which no edge may show, and to mend a checksum whose function is unknown. */
 #include <math.h>
 
-#include "base/hash.h"
 #include "base/heap.h"
 #include "fuzz/edit.h"
 #include "fuzz/operands.h"
@@ -383,7 +382,7 @@ static uint32_t next_untraced(struct worker *worker, struct compares *compares) 
         uint32_t index = (uint32_t)compares->parents_seen;
         const struct parent *parent = &worker->queue.parents.items[index];
         if (worker_owns(worker, index) && parent->entry->new_edges && !parent->traced &&
-            table_add(&compares->queued, hash_bytes(parent->entry->text)))
+            table_add(&compares->queued, parent->entry->hash))
             min_heap_push(&compares->untraced, price_of_tracing(worker, index), index);
     }
     compares->edges_seen = worker->edges;

@@ -78,6 +78,8 @@ void sanitizing_close(struct worker *worker) {
     history_free(&sanitizing->history);
     table_free(&sanitizing->deaths);
     table_free(&sanitizing->failing_features);
+    table_free(&sanitizing->checked_features);
+    vec_free(&sanitizing->unchecked);
     vec_free(&sanitizing->inputs);
     vec_free(&sanitizing->lineages);
     vec_free(&sanitizing->verdicts);
@@ -179,9 +181,8 @@ static bool has_fresh_feature(struct worker *worker, bool valid, const uint32_t 
 bool sanitize_candidate(struct worker *worker, struct candidate *candidate) {
     const struct entry *entry = &candidate->entry;
     if (candidate->sanitized ||
-        !(candidate->flags & REPLACES
-              ? corpus_would_replace(worker->campaign->corpus, entry)
-              : has_fresh_feature(worker, entry->valid, entry->features, entry->feature_count)))
+        !(candidate->flags & REPLACES ||
+          has_fresh_feature(worker, entry->valid, entry->features, entry->feature_count)))
         return true;
     enlist(&worker->sanitizing, entry->text, candidate->lineage);
     if (!run_enlisted(worker, &(double){0})) return false;
@@ -190,6 +191,16 @@ bool sanitize_candidate(struct worker *worker, struct candidate *candidate) {
     candidate->unbalanced = verdict->unbalanced;
     if (!candidate->sanitized)
         note_failing(worker, entry->valid, entry->features, entry->feature_count);
+    return true;
+}
+
+bool sanitize_inputs(struct worker *worker, const struct bytes *inputs, size_t count,
+                     size_t *checked) {
+    struct sanitizing *sanitizing = &worker->sanitizing;
+    for (size_t i = 0; i < count; i++) enlist(sanitizing, inputs[i], NO_LINEAGE);
+    if (!run_enlisted(worker, &(double){0})) return false;
+    *checked = 0;
+    vec_each (verdict, &sanitizing->verdicts) *checked += verdict->ending != RUN_SKIPPED;
     return true;
 }
 
@@ -230,9 +241,20 @@ static uint64_t hash_of_death(const struct outcome *outcome) {
     return hash;
 }
 
+/* A count that no run has had may be one too many for a buffer, and its input may never be kept. */
+static bool is_first_with_a_feature(struct worker *worker, const struct outcome *outcome) {
+    if (!outcome->feature_count) return false;
+    worker_list_unseen(worker, false, outcome->features, outcome->feature_count);
+    bool is_first = false;
+    vec_each (feature, &worker->unseen)
+        is_first |= table_add(&worker->sanitizing.checked_features, *feature);
+    return is_first;
+}
+
 static bool must_check(struct worker *worker, const struct outcome *outcome,
                        const struct trial *trial) {
-    if (trial->as_they_are && !trial->repeated) return true;
+    if (!trial->stored && (is_first_with_a_feature(worker, outcome) || trial->as_they_are))
+        return true;
     return has_died(outcome) && is_seldom(&worker->sanitizing.deaths, hash_of_death(outcome));
 }
 
@@ -370,7 +392,7 @@ bool sanitize_batch(struct worker *worker, size_t count, double seconds,
                     const struct trial *trial) {
     bool *chosen = memset(worker->sanitizing.chosen, 0, count);
     bool died[LARGEST_BATCH], unconfirmed[LARGEST_BATCH];
-    earn(worker, seconds);
+    if (!trial->stored) earn(worker, seconds);
     if (!check_chosen(worker, count, trial, chosen)) return false;
     const struct outcome *verdict = worker->sanitizing.verdicts.items;
     for (size_t i = 0; i < count; i++) {

@@ -1,10 +1,10 @@
 /* Saves what the first job knows beyond the corpus, in OUT/state.json, so that a campaign that is
  * resumed goes on where it was. The file may be removed; that costs only time. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "fuzz/worker.h"
 
 enum { STATE_FORMAT = 1 };
@@ -27,7 +27,7 @@ static json_t *parents_json(const struct worker *worker) {
     json_t *parents = json_object();
     for (size_t i = 0; i < worker->queue.parents.count; i++) {
         const struct parent *parent = &worker->queue.parents.items[i];
-        json_object_set_new(parents, key_of(hash_bytes(parent->entry->text)).text,
+        json_object_set_new(parents, key_of(parent->entry->hash).text,
                             json_pack("[I, f, b]", (json_int_t)parent->picks, (double)parent->finds,
                                       parent->traced || !worker_owns(worker, i)));
     }
@@ -56,9 +56,8 @@ static json_t *stages_json(const struct scheduler *scheduler) {
 
 bool worker_save(struct worker *worker) {
     struct campaign *campaign = worker->campaign;
-    /* Or it would forget the inputs that it has not come to. */
-    if (worker->number || campaign->seeds.run < campaign->seeds.files.count || !worker->rounds)
-        return true;
+    /* Or it would forget the inputs that it has not come to, or vouch for them. */
+    if (worker->number || seeds_unfinished(&campaign->seeds) || !worker->rounds) return true;
     json_t *state = json_pack("{s:i, s:b, s:s, s:o, s:o}", "format", STATE_FORMAT, "plain",
                               campaign->explores_plain, "target",
                               key_of(findings_fingerprint(campaign->findings).hash).text, "stages",
@@ -95,67 +94,87 @@ static double number_at(const json_t *array, size_t index, double most) {
     return number >= 0 && number <= most ? number : 0;
 }
 
-static void restore_records(struct worker *worker, const json_t *state) {
-    const double most = UINT32_MAX;
-    for (size_t i = 0; i < STAGE_COUNT; i++) {
-        const json_t *saved = json_object_get(json_object_get(state, "stages"), STAGES[i]->name);
-        worker->scheduler.bandit.arms[i].finds = (float)number_at(saved, 0, most);
-        worker->scheduler.bandit.arms[i].cost = (uint64_t)number_at(saved, 1, 1e18);
-    }
-    vec_each (parent, &worker->queue.parents) {
-        const json_t *saved = json_object_get(json_object_get(state, "inputs"),
-                                              key_of(hash_bytes(parent->entry->text)).text);
-        parent->picks = (uint32_t)number_at(saved, 0, most);
-        parent->finds = (float)number_at(saved, 1, most);
-        parent->traced = json_is_true(json_array_get(saved, 2));
+static void read_inputs(struct saved_state *saved) {
+    const char *key;
+    json_t *input;
+    json_object_foreach (json_object_get(saved->json, "inputs"), key, input) {
+        table_put(&saved->indices, strtoull(key, NULL, 16), (uint32_t)saved->inputs.count);
+        vec_push(&saved->inputs, (struct saved_input){(uint32_t)number_at(input, 0, UINT32_MAX),
+                                                      (float)number_at(input, 1, UINT32_MAX),
+                                                      json_is_true(json_array_get(input, 2))});
     }
 }
 
-static json_t *read_state(const struct campaign *campaign, harrier_error *err) {
-    char *path = path_join(campaign->options.out, "state.json");
-    json_t *state = path_exists(path) ? json_read_stored(path, STATE_FORMAT, err) : json_object();
-    free(path);
-    return state;
+const struct saved_input *saved_input(const struct saved_state *saved, uint64_t hash) {
+    uint32_t index = table_get(&saved->indices, hash);
+    return index == NONE ? NULL : &saved->inputs.items[index];
 }
 
-static bool is_of_this_build(const struct campaign *campaign, const json_t *state) {
-    const char *target = json_string_value(json_object_get(state, "target"));
-    return target &&
-           strcmp(target, key_of(findings_fingerprint(campaign->findings).hash).text) == 0;
+void saved_state_free(struct saved_state *saved) {
+    json_decref(saved->json);
+    vec_free(&saved->inputs);
+    table_free(&saved->indices);
 }
 
-void campaign_restore_validity(struct campaign *campaign) {
-    json_t *state = read_state(campaign, &(harrier_error){0});
+static void restore_validity(struct campaign *campaign, const json_t *state) {
     const json_t *saved = json_object_get(state, "validity");
     struct validity known = campaign->validity;
     /* The plain build numbers its edges in its own way. */
-    if (!known.test && json_array_size(saved) && is_of_this_build(campaign, state) &&
+    if (!known.test && json_array_size(saved) &&
         json_is_true(json_object_get(state, "plain")) == campaign->explores_plain)
         campaign->validity = (struct validity){
             json_is_true(json_array_get(saved, 0)) ? VALID_WITH_EDGE : VALID_WITHOUT_EDGE,
             (uint32_t)number_at(saved, 1, UINT32_MAX)};
-    json_decref(state);
+}
+
+void campaign_restore(struct campaign *campaign) {
+    struct saved_state *saved = &campaign->saved;
+    char *path = path_join(campaign->options.out, "state.json");
+    harrier_error err;
+    saved->json = path_exists(path) ? json_read_stored(path, STATE_FORMAT, &err) : json_object();
+    free(path);
+    if (!saved->json)
+        notice(campaign->options.notices, "going on without the saved state: %s", err.message);
+    const char *target = json_string_value(json_object_get(saved->json, "target"));
+    saved->is_of_this_build =
+        target && strcmp(target, key_of(findings_fingerprint(campaign->findings).hash).text) == 0;
+    if (saved->is_of_this_build) {
+        read_inputs(saved);
+        restore_validity(campaign, saved->json);
+    }
+    json_object_del(saved->json, "inputs");
 }
 
 void worker_restore(struct worker *worker) {
-    struct campaign *campaign = worker->campaign;
-    harrier_error err;
-    json_t *state = read_state(campaign, &err);
-    if (!state && !worker->number)
-        notice(campaign->options.notices, "going on without the saved state: %s", err.message);
+    const struct saved_state *saved = &worker->campaign->saved;
     for (enum word_source source = 0; source < WORD_SOURCE_COUNT; source++)
         if (SAVED_WORDS[source])
-            restore_words(&worker->dictionary, source, json_object_get(state, SAVED_WORDS[source]));
+            restore_words(&worker->dictionary, source,
+                          json_object_get(saved->json, SAVED_WORDS[source]));
     /* What was exhausted in one build may lead somewhere in the next. */
-    if (is_of_this_build(campaign, state)) restore_records(worker, state);
-    json_decref(state);
+    if (!saved->is_of_this_build) return;
+    const json_t *stages = json_object_get(saved->json, "stages");
+    for (size_t i = 0; i < STAGE_COUNT; i++) {
+        const json_t *stage = json_object_get(stages, STAGES[i]->name);
+        worker->scheduler.bandit.arms[i].finds = (float)number_at(stage, 0, UINT32_MAX);
+        worker->scheduler.bandit.arms[i].cost = (uint64_t)number_at(stage, 1, 1e18);
+    }
+    vec_each (parent, &worker->queue.parents) {
+        const struct saved_input *input = saved_input(saved, parent->entry->hash);
+        if (!input) continue;
+        parent->picks = input->picks;
+        parent->finds = input->finds;
+        parent->traced = input->traced;
+    }
 }
 
 static bool step(struct worker *worker, void *state) {
     double *saved_at = state, seconds = clock_now() - worker->campaign->started;
     if (seconds < *saved_at + SAVE_SECONDS) return true;
     *saved_at = seconds;
-    return worker_save(worker);
+    bool ok = worker_save(worker);
+    malloc_trim(0); /* or each peak would stay for the rest of the campaign */
+    return ok;
 }
 
 const struct stage save_stage = {.name = "save",

@@ -4,8 +4,6 @@
 enum {
     /* Trimming is hurried while it has taken more than this part of the work. */
     WORK_PER_TRIMMING = 10,
-    /* In nanoseconds. With runs so slow, what is cut or dropped in a hurry is not sanitized. */
-    SLOW_RUN = 200000,
     /* Inputs that show new counts alone may take this part of the work, beyond a first allowance.
      * In a slow target they would take most of it. The rest are dropped, and can come again. */
     WORK_PER_COUNT_WORK = 16,
@@ -16,10 +14,7 @@ enum {
 struct keeping {
     uint64_t trim_work, count_work;
     u32_vec new_edges;
-    struct table dropped; /* features */
 };
-
-static bool is_slow(const struct worker *worker) { return worker->work > worker->runs * SLOW_RUN; }
 
 /* Sets `sanitized` if what is left may be kept. */
 static bool trim_and_check(struct worker *worker, struct keeping *keeping,
@@ -28,10 +23,9 @@ static bool trim_and_check(struct worker *worker, struct keeping *keeping,
     bool may_trim = !candidate->as_it_is && !worker_must_stop(worker);
     bool hurried = keeping->trim_work > worker->work / WORK_PER_TRIMMING;
     /* Trimming may cut what only the sanitizer objects to. */
-    bool checks_whole = !may_trim || !hurried || worker_is_binary(worker) || !is_slow(worker);
-    if (checks_whole && !sanitize_candidate(worker, candidate)) return false;
+    if (!sanitize_candidate(worker, candidate)) return false;
     *whole_unbalanced = candidate->unbalanced;
-    if (!may_trim || (checks_whole && !candidate->sanitized)) return true;
+    if (!may_trim || !candidate->sanitized) return true;
     struct candidate whole = *candidate;
     worker_list_unseen(worker, entry->valid, entry->features, entry->feature_count);
     uint64_t started = scheduler_work_now(worker);
@@ -69,14 +63,6 @@ static bool keep(struct worker *worker, struct keeping *keeping, struct candidat
             failures_check_leak(worker, untrimmed, true));
 }
 
-/* A count that no run has had may be one too many for a buffer. */
-static bool check_dropped(struct worker *worker, struct keeping *keeping,
-                          struct candidate *candidate) {
-    bool is_first = false;
-    vec_each (feature, &worker->unseen) is_first |= table_add(&keeping->dropped, *feature);
-    return !is_first || is_slow(worker) || sanitize_candidate(worker, candidate);
-}
-
 static bool keep_if_worthwhile(struct worker *worker, struct keeping *keeping,
                                struct candidate candidate) {
     const struct entry *entry = &candidate.entry;
@@ -94,7 +80,7 @@ static bool keep_if_worthwhile(struct worker *worker, struct keeping *keeping,
              allowed = FIRST_COUNT_WORK + started / WORK_PER_COUNT_WORK;
     /* Those that fail come last. */
     if (worker->validity.test && !entry->valid && !worker_is_binary(worker)) allowed /= 4;
-    if (keeping->count_work > allowed) return check_dropped(worker, keeping, &candidate);
+    if (keeping->count_work > allowed) return true;
     bool ok = keep(worker, keeping, candidate);
     keeping->count_work += scheduler_work_now(worker) - started;
     return ok;
@@ -120,7 +106,6 @@ static bool step(struct worker *worker, void *state) {
 static void release(void *state) {
     struct keeping *keeping = state;
     vec_free(&keeping->new_edges);
-    table_free(&keeping->dropped);
 }
 
 const struct stage trim_stage = {.name = "trim",

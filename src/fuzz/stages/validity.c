@@ -71,10 +71,12 @@ static bool adopt(struct worker *worker, struct validity validity) {
         campaign->learning.unjudged_accepted = campaign->accepted;
     }
     campaign->validity = worker->validity = validity;
+    if (validity.test == VALID_NEVER) return true;
     struct seeds stored = {0};
-    bool ok = validity.test == VALID_NEVER || (seeds_add(&stored, corpus_folder(campaign->corpus),
-                                                         true, (struct notices){0}, worker->err) &&
-                                               worker_run_seeds(worker, &stored, true));
+    bool ok =
+        seeds_add(&stored, corpus_folder(campaign->corpus), true, (struct notices){0}, worker->err);
+    seeds_drop_untaken(&stored, &campaign->seeds);
+    ok = ok && worker_run_seeds(worker, &stored, true);
     seeds_free(&stored);
     return ok;
 }
@@ -82,6 +84,8 @@ static bool adopt(struct worker *worker, struct validity validity) {
 static bool step(struct worker *worker, void *memory) {
     struct validity_state *state = memory;
     struct validity known = worker->validity;
+    /* An earlier campaign's answer stands until the runs have doubled. */
+    if (known.test && !state->due) state->due = run_record_earlier(worker->campaign->record).runs;
     if (known.test == VALID_IF_ACCEPTED || worker->runs < state->due ||
         (worker->runs < FIRST_SEARCH && worker->work < FIRST_SEARCH_WORK))
         return true;

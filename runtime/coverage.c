@@ -32,6 +32,8 @@ static uint32_t region_count, inline_edges;
 static uint32_t *block_edges, block_count;
 static uint8_t (*block_bits)[BLOCK];
 
+static uint8_t bit_of_count[UINT8_MAX + 1];
+
 static uint8_t *hashed;
 static uint32_t *touched, touched_count, previous_block;
 
@@ -52,6 +54,8 @@ __attribute__((cold, noinline)) static void map_tables(void) {
     block_bits = tables->block_bits;
     block_edges = tables->block_edges;
     touched = tables->touched;
+    for (unsigned count = 1; count <= UINT8_MAX; count++)
+        bit_of_count[count] = (uint8_t)(1U << bucket_of((uint8_t)count));
     hashed = tables->hashed;
 }
 
@@ -157,23 +161,25 @@ void __sanitizer_cov_trace_pc_guard(const uint32_t *guard) { count_hashed(*guard
 
 /* Each scan moves counters into blocks, and says whether any bucket is not in `seen`. */
 
-static bool scan_bytes(const struct region *region, uint32_t from, const uint8_t *seen) {
+static inline bool scan_bytes(const struct region *region, uint32_t from, const uint8_t *seen) {
     unsigned unseen = 0;
-    for (; from < region->size; from += BLOCK) {
+    uint32_t size = region->size, count = block_count;
+    for (; from < size; from += BLOCK) {
         static const uint8_t zeros[BLOCK];
-        uint8_t *counters = region->counters + from, *bits = block_bits[block_count];
-        uint32_t edge = region->first_edge + from, left = region->size - from;
+        uint8_t *counters = region->counters + from, *bits = block_bits[count];
+        uint32_t edge = region->first_edge + from, left = size - from < BLOCK ? size - from : BLOCK;
         unsigned any = 0;
         __builtin_memcpy(bits, zeros, BLOCK);
-        for (uint32_t i = 0; i < left && i < BLOCK; i++) {
-            if (!counters[i]) continue;
-            any = bits[i] = (uint8_t)(1U << bucket_of(counters[i]));
-            unseen |= any & ~(unsigned)seen[edge + i];
+        for (uint32_t i = 0; i < left; i++) {
+            uint8_t bit = bits[i] = bit_of_count[counters[i]];
             counters[i] = 0;
+            any |= bit;
+            unseen |= bit & ~(unsigned)seen[edge + i];
         }
-        block_edges[block_count] = edge;
-        block_count += any != 0;
+        block_edges[count] = edge;
+        count += any != 0;
     }
+    block_count = count;
     return unseen;
 }
 

@@ -3,22 +3,26 @@
 #include <stdlib.h>
 
 #include "runtime/driver/driver.h"
+#include "runtime/driver/short_input.h"
 
 const char harrier_harness_mark[] = MARK_PREFIX HARNESS_MARK;
 
 static void harrier_run_batch(const struct orders *orders, struct results *results) {
-    bool room = true;
+    bool room = true, sanitized = harrier_heap_is_checked();
     for (uint32_t slot = 0; room && slot < orders->count; slot++) {
         struct input_span input = orders->inputs[slot];
         const uint8_t *data = orders->data + input.start;
-        uint8_t *copy = harrier_copy_input(data, input.size);
+        bool is_short = input.size <= SHORT_INPUT && !sanitized && !orders->trace_mode;
+        uint8_t *copy =
+            is_short ? short_input_copy(data, input.size) : harrier_copy_input(data, input.size);
         harrier_begin_run(slot, copy);
         if (harrier_call_harness(copy, input.size) == -1)
             harrier_run_flags |= RESULT_REJECTED | RESULT_DISCARDED;
-        if (!orders->trace_mode && harrier_input_changed(copy, data, input.size))
+        if (is_short ? short_input_changed(data, input.size)
+                     : !orders->trace_mode && harrier_input_changed(copy, data, input.size))
             harrier_crash_at_write(data, input.size);
         room = harrier_end_run();
-        harrier_release(copy);
+        if (!is_short) harrier_release(copy);
         results->done = slot + 1;
     }
     fflush(stdout);

@@ -22,3 +22,5 @@ void *harrier_allocate(size_t size) {
 void harrier_release(void *memory) {
     (__interceptor_malloc ? __interceptor_free : __libc_malloc ? __libc_free : free)(memory);
 }
+
+bool harrier_heap_is_checked(void) { return __interceptor_malloc; }

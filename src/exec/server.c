@@ -37,14 +37,25 @@ struct answer {
     bool begun, ended; /* a worker took the orders; its process is over */
 };
 
+static void write_before(struct orders *orders, uint32_t end, struct bytes text) {
+    if (text.size) memcpy(orders->data + end - text.size, text.data, text.size);
+}
+
+/* Inputs mostly lie side by side, and are then copied together. */
 static size_t write_inputs(struct orders *orders, const struct bytes *inputs, size_t count) {
     uint32_t end = 0, slot = 0;
+    struct bytes waiting = {0};
     for (; slot < count && (!slot || end + inputs[slot].size <= BATCH_BYTES); slot++) {
         struct bytes input = inputs[slot];
+        if ((uintptr_t)input.data != (uintptr_t)waiting.data + waiting.size) {
+            write_before(orders, end, waiting);
+            waiting = (struct bytes){input.data, 0};
+        }
         orders->inputs[slot] = (struct input_span){end, (uint32_t)input.size};
-        if (input.size) memcpy(orders->data + end, input.data, input.size);
+        waiting.size += input.size;
         end += (uint32_t)input.size;
     }
+    write_before(orders, end, waiting);
     return orders->count = slot;
 }
 

@@ -432,7 +432,9 @@ static float share(const struct worker *worker) {
     const struct compares *compares = worker->scheduler.states[STAGE_INDEX_compares];
     bool has_work =
         compares->untraced.count || compares->guarded.count || compares->edges_seen < worker->edges;
-    return (has_work ? 20.0F : 3.0F) * (worker_is_binary(worker) ? 2.0F : 1.0F);
+    /* A visit that leaves nothing to try is a trace for no run. */
+    float idle_share = compares->operands.patches.count ? 3.0F : 0.5F;
+    return (has_work ? 20.0F : idle_share) * (worker_is_binary(worker) ? 2.0F : 1.0F);
 }
 
 const struct stage compares_stage = {.name = "compares",

@@ -25,7 +25,8 @@ struct trimming {
     struct worker *worker;
     struct candidate *candidate;
     struct buf text;
-    struct structure *structure; /* of the text, once it is needed */
+    struct structure *structure; /* made when it is needed */
+    bool is_stale;               /* that is of a longer text */
     size_t bytes_left;
     size_t unseen;  /* how many of its features are */
     u32_vec wanted; /* features */
@@ -53,8 +54,7 @@ static bool serves_as_well(const struct trimming *trim, size_t index) {
 
 static void adopt(struct trimming *trim, size_t index) {
     buf_set(&trim->text, trim->worker->inputs[index]);
-    structure_free(trim->structure);
-    trim->structure = NULL;
+    trim->is_stale = true;
     struct entry *entry = &trim->candidate->entry;
     *entry = trial_entry(trim->worker, index);
     trim->candidate->sanitized = trial_was_sanitized(trim->worker, index);
@@ -78,10 +78,16 @@ static bool run_batch(struct trimming *trim) {
 
 static const struct structure *structure_of(struct trimming *trim) {
     static const struct structure none;
-    if (!trim->structure && worker_is_binary(trim->worker))
-        trim->structure =
-            structure_infer(buf_bytes(&trim->text), trim->worker->structures.has_checksums);
-    return trim->structure ? trim->structure : &none;
+    struct structure *earlier = trim->structure;
+    if (earlier && !trim->is_stale) return earlier;
+    if (!worker_is_binary(trim->worker)) return &none;
+    struct bytes text = buf_bytes(&trim->text);
+    bool has_checksums = trim->worker->structures.has_checksums;
+    trim->structure = earlier ? structure_infer_again(text, earlier, has_checksums)
+                              : structure_infer(text, has_checksums);
+    trim->is_stale = false;
+    structure_free(earlier);
+    return trim->structure;
 }
 
 /* Adds the text without `cuts`, which are in descending order. */

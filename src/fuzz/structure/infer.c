@@ -22,8 +22,9 @@ enum {
 };
 
 static const float TAG_BITS = 8, ENOUGH_BITS = 3, ENOUGH_NESTED_BITS = 8;
-static const struct number FORMS[] = {
+static const struct number FORMS[SIZE_FORMS] = {
     {0, 4, true}, {0, 4, false}, {0, 2, true}, {0, 2, false}, {0, 1, false}};
+static const struct chunk_layouts ANY_LAYOUT = {{~0U, ~0U, ~0U, ~0U, ~0U}};
 
 static struct number placed(struct number form, size_t at) {
     form.at = (uint32_t)at;
@@ -54,8 +55,8 @@ static void add_field(struct structure *structure, struct binary_field field) {
 /* Sizes that lead from each to the next: at + value + overhead is the next one's place. */
 struct chain {
     struct number first;
-    size_t overhead, links;
-    size_t lead; /* the bytes of a chunk that come before its size */
+    size_t form, overhead, links; /* the first is an index of FORMS */
+    size_t lead;                  /* the bytes of a chunk that come before its size */
     float bits;
 };
 
@@ -113,7 +114,8 @@ static void extend(struct chain_search *search, struct size_link *link, size_t w
     }
 }
 
-static void try_overhead(struct chain_search *search, struct number form, size_t overhead) {
+static void try_overhead(struct chain_search *search, size_t form_index, size_t overhead) {
+    struct number form = FORMS[form_index];
     for (size_t i = search->links.count; i--;) {
         struct size_link *link = &search->links.items[i];
         extend(search, link, form.width, overhead);
@@ -126,21 +128,23 @@ static void try_overhead(struct chain_search *search, struct number form, size_t
                                                                    : 0;
         if (bits > search->best.bits && lead <= link->at &&
             link->value + overhead >= lead + form.width)
-            search->best =
-                (struct chain){placed(form, link->at), overhead, link->links, lead, bits};
+            search->best = (struct chain){
+                placed(form, link->at), form_index, overhead, link->links, lead, bits};
     }
 }
 
-static struct chain best_chain(struct bytes text, float least_bits) {
+static struct chain best_chain(struct bytes text, const struct chunk_layouts *sought,
+                               float least_bits) {
     struct chain_search search = {text, .best.bits = least_bits};
     vec_reserve(&search.link_at, text.size);
-    for (const struct number *form = FORMS; form < FORMS + COUNT_OF(FORMS); form++) {
-        if (form->width == 1 && text.size > LARGEST_WITH_BYTE_SIZES) continue;
-        list_links(&search, *form);
-        size_t most = form->width == 1 ? MOST_BYTE_OVERHEAD : MOST_OVERHEAD;
+    for (size_t form = 0; form < SIZE_FORMS; form++) {
+        bool is_byte = FORMS[form].width == 1;
+        if (!sought->overheads[form] || (is_byte && text.size > LARGEST_WITH_BYTE_SIZES)) continue;
+        list_links(&search, FORMS[form]);
+        size_t most = is_byte ? MOST_BYTE_OVERHEAD : MOST_OVERHEAD;
         /* A size may count its own chunk's header. */
         for (size_t overhead = 0; overhead <= most; overhead++)
-            try_overhead(&search, *form, overhead);
+            if (sought->overheads[form] >> overhead & 1) try_overhead(&search, form, overhead);
     }
     vec_free(&search.links);
     vec_free(&search.link_at);
@@ -161,9 +165,10 @@ static void add_count(struct structure *structure, struct range within, struct r
     }
 }
 
-static void add_chunks(struct structure *structure, struct range within, unsigned depth) {
-    struct chain chain =
-        best_chain(slice(structure->text, within), depth > 1 ? ENOUGH_NESTED_BITS : ENOUGH_BITS);
+static void add_chunks(struct structure *structure, const struct chunk_layouts *sought,
+                       struct range within, unsigned depth) {
+    struct chain chain = best_chain(slice(structure->text, within), sought,
+                                    depth > 1 ? ENOUGH_NESTED_BITS : ENOUGH_BITS);
     struct number size = placed(chain.first, within.start + chain.first.at);
     size_t first = size.at - chain.lead, end = first, count = 0;
     for (; count < chain.links && structure->fields.count < MOST_FIELDS; count++) {
@@ -178,6 +183,7 @@ static void add_chunks(struct structure *structure, struct range within, unsigne
         payload.start = min_size(payload.start, payload.end);
         add_field(structure, (struct binary_field){size, FIELD_SIZE, depth, {size.at, end}});
         vec_push(&structure->chunks, (struct chunk){{start, end}, payload, depth});
+        structure->layouts.overheads[chain.form] |= 1U << chain.overhead;
         size.at = (uint32_t)(end + chain.lead);
     }
     add_count(structure, within, (struct range){first, end}, count, size, depth);
@@ -240,12 +246,12 @@ static void add_directory(struct structure *structure, struct number form, bool 
     table_free(&starts);
 }
 
-static void add_sizes(struct structure *structure) {
-    add_chunks(structure, (struct range){0, structure->text.size}, 1);
+static void add_sizes(struct structure *structure, const struct chunk_layouts *sought) {
+    add_chunks(structure, sought, (struct range){0, structure->text.size}, 1);
     for (size_t i = 0; i < structure->chunks.count; i++) {
         struct chunk chunk = structure->chunks.items[i];
         if (chunk.depth < DEEPEST && chunk.payload.end - chunk.payload.start >= SMALLEST_NESTING)
-            add_chunks(structure, chunk.payload, chunk.depth + 1);
+            add_chunks(structure, sought, chunk.payload, chunk.depth + 1);
     }
     add_total_size(structure);
     for (const struct number *form = FORMS; form->width == 4; form++) {
@@ -254,16 +260,17 @@ static void add_sizes(struct structure *structure) {
     }
 }
 
-static struct structure *infer_without_streams(struct bytes text, bool seek_checksums) {
+static struct structure *
+infer_without_streams(struct bytes text, const struct chunk_layouts *sought, bool seek_checksums) {
     struct structure *structure = mem_new(1, sizeof *structure);
     structure->text = text;
-    add_sizes(structure);
+    add_sizes(structure, sought);
     if (seek_checksums) structure_find_checksums(structure);
     return structure;
 }
 
 struct structure *structure_infer(struct bytes text, bool seek_checksums) {
-    struct structure *structure = infer_without_streams(text, seek_checksums);
+    struct structure *structure = infer_without_streams(text, &ANY_LAYOUT, seek_checksums);
     struct buf content = {0};
     for (size_t at = 0; at < text.size && structure->streams.count < MOST_STREAMS; at++) {
         bool gzip;
@@ -271,7 +278,7 @@ struct structure *structure_infer(struct bytes text, bool seek_checksums) {
         size_t size = stream_inflate(bytes_slice(text, at, text.size), &gzip, &content);
         if (!size) continue;
         struct structure *stream = infer_without_streams(
-            bytes_at(mem_copy(content.data, content.size), content.size), false);
+            bytes_at(mem_copy(content.data, content.size), content.size), &ANY_LAYOUT, false);
         stream->outer = structure;
         stream->place = (struct range){at, at + size};
         stream->gzip = gzip;
@@ -280,6 +287,11 @@ struct structure *structure_infer(struct bytes text, bool seek_checksums) {
     }
     buf_free(&content);
     return structure;
+}
+
+struct structure *structure_infer_again(struct bytes text, const struct structure *earlier,
+                                        bool seek_checksums) {
+    return infer_without_streams(text, &earlier->layouts, seek_checksums);
 }
 
 static void free_one(struct structure *structure) {

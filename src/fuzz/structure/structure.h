@@ -3,6 +3,8 @@
  * input right. No format is known by name, and any of it may be a mistake. */
 #pragma once
 
+#include <endian.h>
+
 #include "base/tokens.h"
 
 /* An unsigned integer in an input. */
@@ -13,9 +15,18 @@ struct number {
 };
 
 static inline uint64_t number_read(const uint8_t *data, struct number number) {
+    const uint8_t *at = data + number.at;
+    /* Inference reads these two at every byte. */
+    if (number.width == 2)
+        return number.big_endian ? (unsigned)at[0] << 8 | at[1] : (unsigned)at[1] << 8 | at[0];
+    if (number.width == 4) {
+        uint32_t word;
+        memcpy(&word, at, sizeof word);
+        return number.big_endian ? be32toh(word) : le32toh(word);
+    }
     uint64_t value = 0;
     for (size_t i = 0; i < number.width; i++)
-        value = value << 8 | data[number.at + (number.big_endian ? i : number.width - 1 - i)];
+        value = value << 8 | at[number.big_endian ? i : number.width - 1 - i];
     return value;
 }
 
@@ -49,10 +60,17 @@ struct chunk {
     unsigned depth; /* from 1 */
 };
 
+/* Ways to lay out chunks: for each form of their sizes, a bit for each overhead. */
+enum { SIZE_FORMS = 5 };
+struct chunk_layouts {
+    uint32_t overheads[SIZE_FORMS];
+};
+
 struct structure {
     struct bytes text;               /* borrowed, unless this is a stream's content */
     VEC(struct binary_field) fields; /* a checksum comes after those that lie in its span */
     VEC(struct chunk) chunks;
+    struct chunk_layouts layouts;    /* that those have */
     VEC(struct structure *) streams; /* the content of each */
     VEC(struct number) operands;     /* that the target is known to compare with something */
     /* For a stream's content: where that is, compressed. */
@@ -65,6 +83,10 @@ struct structure {
 
 /* Looking for checksums takes as long as some hundred runs, so the caller says whether to. */
 struct structure *structure_infer(struct bytes text, bool seek_checksums);
+/* For what is left of `earlier`'s text after a cut. It is far quicker, since it seeks only such
+ * chunks as that had, and no streams. The earlier text need not have lasted. */
+struct structure *structure_infer_again(struct bytes text, const struct structure *earlier,
+                                        bool seek_checksums);
 void structure_free(struct structure *structure);
 /* Roughly what it holds, in bytes. */
 size_t structure_memory(const struct structure *structure);

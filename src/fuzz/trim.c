@@ -18,7 +18,8 @@ enum {
     /* In a hurry, an input of text gets this long, or these runs. */
     HURRIED_NANOSECONDS = 3000000,
     HURRIED_RUNS = 12,
-    SHORT_ENOUGH = 16, /* bytes, to be left as it is where those runs take longer */
+    INFERRED_AFRESH = 1024, /* bytes, up to which a full search for structure is cheap */
+    SHORT_ENOUGH = 16,      /* bytes, to be left as it is where those runs take longer */
 };
 
 struct trimming {
@@ -83,8 +84,9 @@ static const struct structure *structure_of(struct trimming *trim) {
     if (!worker_is_binary(trim->worker)) return &none;
     struct bytes text = buf_bytes(&trim->text);
     bool has_checksums = trim->worker->structures.has_checksums;
-    trim->structure = earlier ? structure_infer_again(text, earlier, has_checksums)
-                              : structure_infer(text, has_checksums);
+    trim->structure = earlier && text.size > INFERRED_AFRESH
+                          ? structure_infer_again(text, earlier, has_checksums)
+                          : structure_infer(text, has_checksums);
     trim->is_stale = false;
     structure_free(earlier);
     return trim->structure;

@@ -99,11 +99,12 @@ def test_what_initialisation_sets_up_does_not_hold_for_the_engine(cc, tmp_path):
     assert (tmp_path / "bad").read_bytes() == b"!"
 
 
-def test_a_write_to_the_input_is_traced_to_the_writer(cc, tmp_path):
+@pytest.mark.parametrize("size", [64, 100])
+def test_a_write_to_the_input_is_traced_to_the_writer(cc, tmp_path, size):
     cc("harness.c", harness="""
-        PLANTED void cut(char *text, size_t size) { if (size > 99) text[50] = 0; }
+        PLANTED void cut(char *text, size_t size) { if (size > 50) text[size - 1] = 0; }
         HARNESS { cut((char *)data, size); return 0; }""")
-    assert culprits(tmp_path, b"x" * 100) == ["cut"]
+    assert culprits(tmp_path, b"x" * size) == ["cut"]
     assert b"libFuzzer: overwrites-const-input" in run("./a.out", "seeds/0", status=77).stderr
 
 

@@ -25,6 +25,9 @@ bool fuzz_structure(struct bytes input) {
     vec_each (stream, &structure->streams) check_splices(*stream);
     bool has_fields = structure->fields.count;
     check_splices(structure);
+    struct structure *again = structure_infer_again(input, structure, false);
+    check_splices(again);
+    structure_free(again);
     structure_free(structure);
     return has_fields;
 }

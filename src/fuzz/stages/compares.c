@@ -433,7 +433,7 @@ static float share(const struct worker *worker) {
     bool has_work =
         compares->untraced.count || compares->guarded.count || compares->edges_seen < worker->edges;
     /* A visit that leaves nothing to try is a trace for no run. */
-    float idle_share = compares->operands.patches.count ? 3.0F : 0.5F;
+    float idle_share = compares->operands.patches.count || compares->probes.count ? 3.0F : 0.5F;
     return (has_work ? 20.0F : idle_share) * (worker_is_binary(worker) ? 2.0F : 1.0F);
 }
 

@@ -44,7 +44,7 @@ static void write_before(struct orders *orders, uint32_t end, struct bytes text)
 /* Inputs mostly lie side by side, and are then copied together. */
 static size_t write_inputs(struct orders *orders, const struct bytes *inputs, size_t count) {
     uint32_t end = 0, slot = 0;
-    struct bytes waiting = {0};
+    struct bytes waiting = bytes_of("");
     for (; slot < count && (!slot || end + inputs[slot].size <= BATCH_BYTES); slot++) {
         struct bytes input = inputs[slot];
         if ((uintptr_t)input.data != (uintptr_t)waiting.data + waiting.size) {

@@ -173,7 +173,8 @@ def test_every_new_count_reaches_the_sanitizer_however_slow_the_runs(tmp_path):
         NOTE(feature);
         usleep(250);"""), "-fsanitize=address")
     fuzz(tmp_path / "out", "--no-learning", "--runs", 2500, "--time", 100, "--", target)
-    plain, sanitized = (set((tmp_path / name).read_text().split()) for name in ("plain", "sanitized"))
+    plain, sanitized = (set((tmp_path / name).read_text().split())
+                        for name in ("plain", "sanitized"))
     assert len(plain) > 200 and plain <= sanitized
 
 

@@ -29,6 +29,9 @@ static inline bool bytes_equal(struct bytes a, struct bytes b) {
 static inline bool bytes_starts_with(struct bytes all, struct bytes prefix) {
     return all.size >= prefix.size && bytes_equal(bytes_at(all.data, prefix.size), prefix);
 }
+static inline bool string_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 /* The first occurrence of `part`, or NULL. */
 static inline const uint8_t *bytes_find(struct bytes all, struct bytes part) {
     return all.size && part.size ? memmem(all.data, all.size, part.data, part.size) : NULL;

@@ -98,9 +98,8 @@ static bool replace_file(const char *path, struct bytes content) {
 bool file_write(const char *path, struct bytes content, harrier_error *err) {
     /* A device or a pipe, such as /dev/stdout, is written to and never replaced. */
     struct stat status;
-    bool special =
-        stat(path, &status) == 0 &&
-        (!S_ISREG(status.st_mode) || bytes_starts_with(bytes_of(path), bytes_of("/dev/std")));
+    bool special = stat(path, &status) == 0 &&
+                   (!S_ISREG(status.st_mode) || string_starts_with(path, "/dev/std"));
     if (special ? write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), content)
                 : replace_file(path, content))
         return true;

@@ -11,9 +11,14 @@ static inline bool is_letter(uint8_t byte) {
     return (unsigned)(byte | 0x20) - 'a' < 26 || byte == '_';
 }
 static inline bool is_identifier_byte(uint8_t byte) { return is_letter(byte) || is_digit(byte); }
+/* As in the names of grammars' rules. */
+static inline bool is_identifier_or_hyphen(uint8_t byte) {
+    return is_identifier_byte(byte) || byte == '-';
+}
 /* Many lexers also take any character outside ASCII into a name. */
 static inline bool is_word_byte(uint8_t byte) { return is_identifier_byte(byte) || byte >= 0x80; }
 static inline bool is_space(uint8_t byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+static inline bool is_space_in_line(uint8_t byte) { return byte != '\n' && is_space(byte); }
 static inline bool is_punctuation(uint8_t byte) {
     return byte > ' ' && byte < 0x7f && !is_identifier_byte(byte);
 }

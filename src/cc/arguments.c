@@ -104,10 +104,6 @@ static bool matches(const char *word, const char *const *patterns) {
     return false;
 }
 
-static bool starts_with(const char *word, const char *prefix) {
-    return bytes_starts_with(bytes_of(word), bytes_of(prefix));
-}
-
 /* Reads one word into `word`, and returns where it ended. */
 static const char *read_quoted_word(const char *text, struct buf *word) {
     char quote = 0;
@@ -189,10 +185,11 @@ static enum argument_kind kind_of_input(const char *path, const char *language) 
 
 static enum argument_kind kind_of_option(const char *word) {
     if (matches(word, DROPPED)) return ARGUMENT_DROPPED;
-    if (starts_with(word, "-fsanitize-coverage-")) return ARGUMENT_OPTION; /* what to leave out */
+    if (string_starts_with(word, "-fsanitize-coverage-"))
+        return ARGUMENT_OPTION; /* what to leave out */
     if (matches(word, GIVEN_ONLY)) return ARGUMENT_GIVEN_ONLY;
     if (matches(word, STATIC)) return ARGUMENT_STATIC;
-    return starts_with(word, "-l") ? ARGUMENT_LIBRARY : ARGUMENT_OPTION;
+    return string_starts_with(word, "-l") ? ARGUMENT_LIBRARY : ARGUMENT_OPTION;
 }
 
 static enum product product_of(const char *word) {
@@ -209,11 +206,11 @@ static void read_option(struct arguments *arguments, struct argument *option, co
     option->kind = kind_of_option(word);
     arguments->is_static |= option->kind == ARGUMENT_STATIC;
     if (product_of(word) < arguments->product) arguments->product = product_of(word);
-    if (starts_with(word, "-o") || starts_with(word, "--output")) {
+    if (string_starts_with(word, "-o") || string_starts_with(word, "--output")) {
         arguments->output = argument_value(option);
-    } else if (starts_with(word, "-x") || starts_with(word, "--language")) {
+    } else if (string_starts_with(word, "-x") || string_starts_with(word, "--language")) {
         *language = strcmp(argument_value(option), "none") == 0 ? NULL : argument_value(option);
-    } else if (starts_with(word, "-fsanitize=")) {
+    } else if (string_starts_with(word, "-fsanitize=")) {
         const char *kept = read_sanitizers(arguments, word, arena);
         if (kept) option->word = kept;
         if (!kept) option->kind = ARGUMENT_DROPPED;
@@ -302,7 +299,7 @@ bool argument_is_stdin(const struct argument *source) {
 }
 
 bool argument_is_assembly(const struct argument *source) {
-    return source->language ? starts_with(source->language, "assembler")
+    return source->language ? string_starts_with(source->language, "assembler")
                             : matches(source->word, ASSEMBLY);
 }
 

@@ -15,7 +15,7 @@ static const char *output_path(const struct build *build) {
 static bool is_configure_probe(const struct build *build) {
     vec_each (argument, &build->arguments.list) {
         if (argument->kind != ARGUMENT_SOURCE && argument->kind != ARGUMENT_FILE) continue;
-        if (bytes_starts_with(bytes_of(argument->word), bytes_of("conftest.")) ||
+        if (string_starts_with(argument->word, "conftest.") ||
             strstr(argument->word, "meson-private/"))
             return true;
     }

@@ -83,7 +83,7 @@ static const char *find_library(struct build *build, const char *name) {
     bool archives_only =
         build->arguments.is_static || arguments_mention(&build->arguments, "-Bstatic");
     vec_each (option, &build->arguments.list) {
-        if (!bytes_starts_with(bytes_of(option->word), bytes_of("-L"))) continue;
+        if (!string_starts_with(option->word, "-L")) continue;
         const char *folder = argument_value(option);
         const char *paths[] = {
             name[0] == ':' ? arena_format(&build->arena, "%s/%s", folder, name + 1) : "",
@@ -138,7 +138,7 @@ static enum input_kind gather_file(struct link *link, const struct argument *inp
            kind == INPUT_SHARED ? &link->shared : &link->own);
     note_dependencies(link, &image, kind == INPUT_SHARED);
     elf_close(&image);
-    bool is_harriers = bytes_starts_with(bytes_of(path_name(path)), bytes_of("libharrier-"));
+    bool is_harriers = string_starts_with(path_name(path), "libharrier-");
     if (kind == INPUT_OTHER && !is_system_library(input) && !is_harriers)
         intern(
             &link->untraced,

@@ -72,8 +72,7 @@ static const char *command_meant(const char *word) {
     nearest_offer(&nearest, "--version");
     each_public_command (command) {
         const char *space = strchr(command->name, ' ');
-        if (bytes_starts_with(bytes_of(word), bytes_of(space ? space + 1 : command->name)))
-            return command->name;
+        if (string_starts_with(word, space ? space + 1 : command->name)) return command->name;
         nearest_offer(&nearest, command->name);
     }
     return nearest.best;

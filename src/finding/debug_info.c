@@ -313,7 +313,7 @@ bool debug_unit_is_harriers(Dwarf_Die *unit) {
     each_child(child, unit) {
         const char *name = dwarf_diename(&child);
         if (!name || strcmp(name, "harrier_reject") == 0) continue;
-        if (strncmp(name, "harrier_", strlen("harrier_")) == 0) return true;
+        if (string_starts_with(name, "harrier_")) return true;
     }
     return false;
 }

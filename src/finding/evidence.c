@@ -113,7 +113,8 @@ void evidence_set_signal(struct evidence *evidence, struct fault fault) {
         classify_access(evidence, fault);
 }
 
-void evidence_set_trouble(struct evidence *evidence, enum trouble trouble) {
+/* For the troubles that have one kind only: exits, hangs and memory. */
+static void set_trouble(struct evidence *evidence, enum trouble trouble) {
     evidence->trouble = trouble;
     evidence->kind = trouble_name(trouble);
 }
@@ -161,15 +162,15 @@ static void take_ending(struct evidence *evidence, const struct outcome *outcome
                         struct symbols *symbols) {
     const struct run_detail *detail = outcome->detail;
     if (outcome->ending == RUN_HUNG)
-        evidence_set_trouble(evidence, TROUBLE_HANG);
+        set_trouble(evidence, TROUBLE_HANG);
     else if (outcome->ending == RUN_OUT_OF_MEMORY)
-        evidence_set_trouble(evidence, TROUBLE_MEMORY);
+        set_trouble(evidence, TROUBLE_MEMORY);
     else if (outcome->ending == RUN_CRASHED && outcome->signal)
         take_signal(evidence, outcome);
     else if (outcome->ending == RUN_CRASHED)
-        evidence_set_trouble(evidence, TROUBLE_CRASH);
+        set_trouble(evidence, TROUBLE_CRASH);
     else if (outcome->exited)
-        evidence_set_trouble(evidence, TROUBLE_EXIT);
+        set_trouble(evidence, TROUBLE_EXIT);
     else
         return;
     take_stack(evidence, detail->stack, symbols);

@@ -71,9 +71,6 @@ struct fault {
 /* Sets all that follows from a fatal signal and from `errors`, which must be set. */
 void evidence_set_signal(struct evidence *evidence, struct fault fault);
 
-/* For the troubles that have one kind only: exits, hangs and memory. */
-void evidence_set_trouble(struct evidence *evidence, enum trouble trouble);
-
 /* Whether the stack says where it happened. If not, a traced run may. */
 bool evidence_has_place(const struct evidence *evidence);
 

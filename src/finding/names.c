@@ -14,7 +14,7 @@ typedef struct demangle_component component;
 
 static bool starts_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++)
-        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0) return true;
+        if (string_starts_with(text, *prefixes)) return true;
     return false;
 }
 
@@ -65,7 +65,7 @@ static void add_rust_path(const char *path, struct buf *out) {
     }
     int depth = 0;
     for (const char *at = path + (*path == '<'); *at; at++) {
-        if (!depth && strncmp(at, "::<", strlen("::<")) == 0) at += strlen("::");
+        if (!depth && string_starts_with(at, "::<")) at += strlen("::");
         if (*at == '<' || (*at == '>' && (at == path || at[-1] != '-')))
             depth += *at == '<' ? 1 : -(depth > 0);
         else if (!depth)

@@ -10,10 +10,6 @@
 
 enum { KIND_LIMIT = 60 };
 
-static bool begins(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Ends the line at `*rest`, which moves on to the next. */
 static char *take_line(char **rest) {
     char *line = *rest, *end = line + strcspn(line, "\n");
@@ -47,7 +43,8 @@ static const char *unescaped(const char *text, struct arena *arena) {
 static bool read_frame(char *line, struct arena *arena, struct frame *frame) {
     static const char FILE_MARK[] = "  File \"", LINE_MARK[] = "\", line ",
                       START_MARK[] = ", defined at line ";
-    char *after = begins(line, FILE_MARK) ? strstr(line + strlen(FILE_MARK), LINE_MARK) : NULL;
+    char *after =
+        string_starts_with(line, FILE_MARK) ? strstr(line + strlen(FILE_MARK), LINE_MARK) : NULL;
     char *name = after ? strstr(after, " in ") : NULL;
     if (!name) return false;
     char *start = strstr(name + strlen(" in "), START_MARK);
@@ -86,7 +83,7 @@ static void settle_ownership(frame_vec *frames) {
 static frame_vec read_stack(char **rest, struct arena *arena) {
     frame_vec frames = {0};
     bool outside = false;
-    while (begins(*rest, "  ")) {
+    while (string_starts_with(*rest, "  ")) {
         struct frame frame;
         if (!read_frame(take_line(rest), arena, &frame)) continue;
         const char *harriers = strstr(frame.file, "/lib/harrier/python/");
@@ -124,7 +121,7 @@ bool python_read_exception(struct evidence *evidence, struct bytes text) {
     take_line(&rest);
     evidence->frames = read_stack(&rest, &evidence->arena);
     if (!evidence_is(evidence, "stack-overflow")) disown_inner_callers(&evidence->frames);
-    if (!begins(take_line(&rest), "Caused by ")) return true;
+    if (!string_starts_with(take_line(&rest), "Caused by ")) return true;
     take_line(&rest);
     evidence->sides[0] = (struct side_stack){"Caused by", read_stack(&rest, &evidence->arena)};
     return true;
@@ -132,8 +129,8 @@ bool python_read_exception(struct evidence *evidence, struct bytes text) {
 
 static bool is_interpreter(const struct frame *frame) {
     const char *name = path_name(frame->module);
-    return begins(name, "python") || begins(name, "libpython") || begins(name, "libffi") ||
-           strstr(frame->module, "/lib-dynload/");
+    return string_starts_with(name, "python") || string_starts_with(name, "libpython") ||
+           string_starts_with(name, "libffi") || strstr(frame->module, "/lib-dynload/");
 }
 
 static void extend_native_stack(struct evidence *evidence, const frame_vec *python) {

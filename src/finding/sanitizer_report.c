@@ -18,10 +18,6 @@ static char *after(const char *text, const char *mark) {
     return found ? found + strlen(mark) : NULL;
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* An interpreter may print "runtime error" too, so it is the last one before UBSan's summary. */
 static size_t find_undefined(struct bytes text) {
     const uint8_t *summary = bytes_find(text, bytes_of("SUMMARY: UndefinedBehaviorSanitizer"));
@@ -160,7 +156,7 @@ static const char *headline_kind(const char *headline, struct arena *arena) {
         {"invalid al", "invalid-alignment"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (starts_with(headline, kinds[i][0])) return kinds[i][1];
+        if (string_starts_with(headline, kinds[i][0])) return kinds[i][1];
     size_t length = 0;
     while (length < KIND_LIMIT &&
            (isalpha((unsigned char)headline[length]) || headline[length] == '-'))
@@ -191,8 +187,8 @@ static void read_headline(char *line, struct evidence *evidence) {
         headline += strspn(headline, ": ");
         evidence->kind = headline_kind(headline, &evidence->arena);
         const char *address = after(headline, "address 0x");
-        evidence->has_address =
-            address && (starts_with(headline, "SEGV") || starts_with(headline, "BUS"));
+        evidence->has_address = address && (string_starts_with(headline, "SEGV") ||
+                                            string_starts_with(headline, "BUS"));
         if (evidence->has_address) evidence->address = strtoull(address, NULL, 16);
     }
     size_t length = strlen(headline);
@@ -216,7 +212,7 @@ static void read_particulars(const char *line, struct evidence *evidence) {
             evidence->access = ACCESS_READ;
     }
     const char *size = strstr(line, " of size ");
-    if (size && (starts_with(line, "READ") || starts_with(line, "WRITE")))
+    if (size && (string_starts_with(line, "READ") || string_starts_with(line, "WRITE")))
         evidence->message = arena_format(&evidence->arena, "%.*s of size %lu", (int)(size - line),
                                          line, strtoul(size + strlen(" of size "), NULL, 10));
     if (strstr(line, " leak of "))
@@ -252,7 +248,7 @@ static void read_body(char *rest, struct evidence *evidence, struct symbols *sym
     frame_vec *stack = NULL;
     const char *previous = "", *first_at_address = "";
     for (char *line; (line = strsep(&rest, "\n")); previous = line) {
-        if (starts_with(line, "SUMMARY: ") || strstr(line, UNDEFINED_MARK)) break;
+        if (string_starts_with(line, "SUMMARY: ") || strstr(line, UNDEFINED_MARK)) break;
         unsigned long number;
         char *text = frame_text(line, &number);
         if (text && number == 0) stack = next_stack(evidence, previous);

@@ -19,9 +19,8 @@ static void add_number(struct fingerprint *print, uint64_t number) {
 /* By the time of the last change of status, which no copying tool can set back. */
 static void add_file(struct fingerprint *print, const char *path) {
     struct stat status;
-    bool of_the_kernel = bytes_starts_with(bytes_of(path), bytes_of("/proc/")) ||
-                         bytes_starts_with(bytes_of(path), bytes_of("/sys/")) ||
-                         bytes_starts_with(bytes_of(path), bytes_of("/dev/"));
+    bool of_the_kernel = string_starts_with(path, "/proc/") || string_starts_with(path, "/sys/") ||
+                         string_starts_with(path, "/dev/");
     if (of_the_kernel || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return;
     add_number(print, (uint64_t)status.st_size);
     add_number(print, (uint64_t)status.st_ctim.tv_sec);

@@ -12,8 +12,7 @@ enum { BLOCK_SIZE = 1 << 16 };
 static const char *path_in_set(const char *name) {
     while (name[0] == '.' && name[1] == '/') name += 2;
     const char *slash = strchr(name, '/');
-    bool in_set = bytes_starts_with(bytes_of(name), bytes_of("corpus/")) ||
-                  bytes_starts_with(bytes_of(name), bytes_of("output/"));
+    bool in_set = string_starts_with(name, "corpus/") || string_starts_with(name, "output/");
     return slash && !in_set ? slash + 1 : name;
 }
 

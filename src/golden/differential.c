@@ -124,7 +124,7 @@ struct shrink_test differential_recheck(struct differential *differential, const
     vec_each (record, &records)
         differential->reference_prints |=
             record_reproduces(*record) &&
-            bytes_starts_with(bytes_of(record_text(*record, "message")), bytes_of(OUTPUTS_PART));
+            string_starts_with(record_text(*record, "message"), OUTPUTS_PART);
     records_free(&records);
     return (struct shrink_test){still_disagree, differential};
 }

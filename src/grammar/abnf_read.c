@@ -77,7 +77,6 @@ static struct place here(const struct abnf_reader *in) {
     return (struct place){in->source, in->at};
 }
 static uint8_t peek(const struct abnf_reader *in) { return in->source->text.data[in->at]; }
-static bool is_name_byte(uint8_t byte) { return is_identifier_byte(byte) || byte == '-'; }
 static struct symbol owner(const struct abnf_reader *in) {
     return in->rules.items[in->current].symbol;
 }
@@ -121,7 +120,8 @@ static void skip_blanks(struct abnf_reader *in) {
 
 static struct bytes name_at(const struct source *source, size_t at) {
     struct bytes rest = text_from(source, at);
-    return bytes_slice(rest, 0, is_letter(*rest.data) ? run_length(rest, is_name_byte) : 0);
+    return bytes_slice(rest, 0,
+                       is_letter(*rest.data) ? run_length(rest, is_identifier_or_hyphen) : 0);
 }
 
 static struct bytes in_lower_case(struct abnf_reader *in, struct bytes name) {

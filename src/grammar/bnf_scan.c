@@ -1,6 +1,7 @@
 #include "grammar/bnf_scan.h"
 
 #include "base/text.h"
+#include "base/tokens.h"
 
 /* The byte `ahead` of the next one, or -1 past the end. */
 static int peek(const struct bnf_scanner *in, size_t ahead) {
@@ -20,10 +21,6 @@ static void take_byte(struct bnf_scanner *in) {
 }
 
 static bool is_among(int byte, const char *bytes) { return byte > 0 && strchr(bytes, byte); }
-static bool is_digit(int byte) { return byte >= '0' && byte <= '9'; }
-static bool starts_name(int byte) {
-    return ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || byte == '_';
-}
 static bool at_line_end(const struct bnf_scanner *in) {
     return peek(in, 0) < 0 || peek(in, 0) == '\n';
 }
@@ -53,7 +50,7 @@ static bool verbatim(struct bnf_scanner *in, char closer, harrier_error *err) {
 /* Saturates above every limit. */
 static uint32_t decimal(struct bnf_scanner *in) {
     size_t value = 0;
-    for (; is_digit(peek(in, 0)); in->end++)
+    for (; is_digit((uint8_t)peek(in, 0)); in->end++)
         value = min_size(value * 10 + (size_t)(peek(in, 0) - '0'), UINT32_MAX);
     return (uint32_t)value;
 }
@@ -137,7 +134,7 @@ static bool byte_class(struct bnf_scanner *in, harrier_error *err) {
 }
 
 static bool bare_name(struct bnf_scanner *in, harrier_error *err) {
-    while (starts_name(peek(in, 0)) || is_digit(peek(in, 0)) || peek(in, 0) == '-') take_byte(in);
+    while (is_identifier_or_hyphen((uint8_t)peek(in, 0))) take_byte(in);
     if (peek(in, 0) != '[' || in->text.size < 2 || in->text.data[in->text.size - 1] != '_')
         return true;
     if (!verbatim(in, ']', err)) return false;
@@ -163,7 +160,7 @@ static bool byte_number(struct bnf_scanner *in, harrier_error *err) {
 }
 
 static bool weight(struct bnf_scanner *in, harrier_error *err) {
-    bool has_digits = is_digit(peek(in, 0));
+    bool has_digits = is_digit((uint8_t)peek(in, 0));
     in->weight = decimal(in);
     return (has_digits && in->weight <= WEIGHT_LIMIT && peek(in, 0) != '.') ||
            fail_at(err, in->source, in->start, "a weight is a whole number from @0 to @%d",
@@ -209,8 +206,8 @@ bool bnf_scan(struct bnf_scanner *in, harrier_error *err) {
     in->text.size = 0;
     in->kind = BNF_LITERAL;
     int first = peek(in, 0);
-    if (first == '<' || starts_name(first)) return name(in, err);
-    if (is_digit(first)) return byte_number(in, err);
+    if (first == '<' || is_letter((uint8_t)first)) return name(in, err);
+    if (is_digit((uint8_t)first)) return byte_number(in, err);
     if (skip(in, "'")) return verbatim(in, '\'', err);
     if (skip(in, "ε")) return true;
     if (first >= 0x80) return beyond_ascii(in, err);

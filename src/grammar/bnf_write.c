@@ -27,7 +27,7 @@ static void add_byte(struct buf *out, unsigned byte, const char *special) {
         buf_printf(out, "%s%c", strchr(special, (int)byte) ? "\\" : "", (int)byte);
 }
 
-void bnf_add_literal(struct buf *out, struct bytes text) {
+static void add_literal(struct buf *out, struct bytes text) {
     buf_add_byte(out, '"');
     for (size_t i = 0; i < text.size; i++) add_byte(out, text.data[i], "\"\\");
     buf_add_byte(out, '"');
@@ -115,7 +115,7 @@ static void add_rule_use(struct bnf_writer *to, uint32_t index) {
 
 static void add_symbol(struct bnf_writer *to, struct symbol symbol) {
     if (symbol.kind == SYMBOL_LITERAL)
-        bnf_add_literal(to->out, grammar_literal(to->grammar, symbol));
+        add_literal(to->out, grammar_literal(to->grammar, symbol));
     else if (symbol.kind == SYMBOL_CLASS)
         bnf_add_class(to->out, &to->grammar->classes.items[symbol.index]);
     else

@@ -116,6 +116,9 @@ enum { GRAMMAR_FILE_LIMIT = 32 << 20, GRAMMAR_NESTING_LIMIT = 200 };
 
 enum letter_case { CASE_AS_WRITTEN, CASE_LOWER, CASE_UPPER };
 
+/* Only ASCII letters change. */
+uint8_t byte_in_case(uint8_t byte, enum letter_case letter_case);
+
 /* A way in which a token may be spelt: a pattern in flex's syntax, and a text that it matches. */
 struct token_spelling {
     const char *pattern, *sample;

@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "base/tokens.h"
 #include "grammar/builder.h"
 #include "grammar/json_tree.h"
 #include "grammar/read.h"
@@ -33,7 +34,6 @@ static bool is_string(const struct value *value) { return value && value->kind =
 static bool is_key(const struct json_grammar_reader *in, struct bytes text) {
     return interner_find(&in->keys, text) != NONE;
 }
-static bool is_name_byte(uint8_t byte) { return isalnum(byte) || byte == '_' || byte == '-'; }
 
 /* A key loses its angle brackets, unless another key would then have the same name. */
 static const char *name_of(struct json_grammar_reader *in, struct bytes key) {
@@ -92,7 +92,7 @@ static void end_alternative(struct json_grammar_reader *in, struct symbol rule, 
 static bool looks_like_reference(struct bytes text) {
     if (text.size < 3 || text.data[0] != '<' || text.data[text.size - 1] != '>') return false;
     for (size_t i = 1; i + 1 < text.size; i++)
-        if (!is_name_byte(text.data[i])) return false;
+        if (!is_identifier_or_hyphen(text.data[i])) return false;
     return text.data[1] != '-';
 }
 
@@ -210,11 +210,12 @@ static size_t braced_reference(const struct json_grammar_reader *in, const uint8
     if (text[0] != '{' || (isascii(text[1]) && !isupper(text[1]))) return 0;
     size_t end = 1;
     bool is_ascii = true;
-    for (; is_name_byte(text[end]) || !isascii(text[end]); end++) is_ascii &= isascii(text[end]);
+    for (; is_identifier_or_hyphen(text[end]) || !isascii(text[end]); end++)
+        is_ascii &= isascii(text[end]);
     *name_length = end - 1;
     if (!is_ascii && !is_key(in, bytes_at(text + 1, *name_length))) return 0;
     if (text[end] == ':')
-        for (end++; is_name_byte(text[end]);) end++;
+        for (end++; is_identifier_or_hyphen(text[end]);) end++;
     return text[end] == '}' ? end + 1 : 0;
 }
 

@@ -20,7 +20,7 @@ static bool fail_here(struct json_tree_reader *in, const char *message) {
 }
 
 static bool skip(struct json_tree_reader *in, const char *word) {
-    if (strncmp(in->text + in->at, word, strlen(word)) != 0) return false;
+    if (!string_starts_with(in->text + in->at, word)) return false;
     in->at += strlen(word);
     return true;
 }

@@ -10,16 +10,17 @@ static const char SEVERAL_FILES[] =
     "name one grammar file, an ANTLR lexer and parser (.g4), a yacc "
     "and a flex file (.y and .l), or several .abnf files";
 
-static uint8_t in_case(unsigned byte, enum letter_case letter_case) {
-    if (byte > 0x7f) return (uint8_t)byte;
-    return (uint8_t)(letter_case == CASE_LOWER ? tolower((int)byte) : toupper((int)byte));
+uint8_t byte_in_case(uint8_t byte, enum letter_case letter_case) {
+    if (byte > 0x7f || letter_case == CASE_AS_WRITTEN) return byte;
+    return (uint8_t)(letter_case == CASE_LOWER ? tolower(byte) : toupper(byte));
 }
 
 static void fold_classes(harrier_grammar *grammar, enum letter_case letter_case) {
     vec_each (class, &grammar->classes) {
         struct byte_class folded = {0};
         for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
-            if (class_has(class, byte)) class_add(&folded, in_case(byte, letter_case));
+            if (class_has(class, byte))
+                class_add(&folded, byte_in_case((uint8_t)byte, letter_case));
         *class = folded;
     }
 }
@@ -34,7 +35,7 @@ static void fold_literals(harrier_grammar *grammar, enum letter_case letter_case
             if (symbols[i].kind != SYMBOL_LITERAL) continue;
             buf_set(&text, grammar_literal(grammar, symbols[i]));
             for (size_t at = 0; at < text.size; at++)
-                text.data[at] = in_case(text.data[at], letter_case);
+                text.data[at] = byte_in_case(text.data[at], letter_case);
             symbols[i] = symbol_of(SYMBOL_LITERAL, intern(&folded, buf_bytes(&text)));
         }
     }

@@ -3,8 +3,7 @@
 
 #include "grammar/grammar.h"
 
-/* As .bnf spells them. */
-void bnf_add_literal(struct buf *out, struct bytes text);
+/* As .bnf spells it. */
 void bnf_add_class(struct buf *out, const struct byte_class *class);
 
 /* The grammar has no lexer. What the format cannot carry is told to `notices`. */

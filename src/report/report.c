@@ -25,8 +25,7 @@ static char *find_source_root(const struct report *report) {
     char *current = find_repository(inside), *root = NULL;
     vec_each (finding, &report->findings) {
         const char *location = record_text(finding->record, "location");
-        if (current && bytes_starts_with(bytes_of(location), bytes_of(current)) &&
-            location[strlen(current)] == '/') {
+        if (current && string_starts_with(location, current) && location[strlen(current)] == '/') {
             free(root);
             root = mem_string(current);
         }

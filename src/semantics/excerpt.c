@@ -31,11 +31,9 @@ static void add_statement(struct excerpt *excerpt, size_t start, size_t end) {
     vec_push(&excerpt->statements, (struct range){start, end});
 }
 
-static bool is_blank(uint8_t byte) { return byte != '\n' && is_space(byte); }
-
 /* A quote that is never closed is not followed to the end of a long line. */
 static struct range near_token(struct bytes text, size_t at) {
-    at += run_length(bytes_slice(text, at, text.size), is_blank);
+    at += run_length(bytes_slice(text, at, text.size), is_space_in_line);
     return next_token(bytes_at(text.data, min_size(text.size, at + LONGEST_STATEMENT)), at);
 }
 

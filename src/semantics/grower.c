@@ -183,14 +183,14 @@ static void propose_fills(struct grower *grower, struct rng *rng, struct proposa
     }
 }
 
-static size_t pick_step(struct rng *rng) {
+size_t pick_growth(struct rng *rng) {
     return (size_t)SMALLEST_STEP << rng_below(rng, STEP_DOUBLINGS);
 }
 
 /* Into `mutant`, and has its names read. */
 static bool generate(struct grower *grower, struct rng *rng) {
     const harrier_grammar *grammar = grower->options.grammar;
-    size_t length = grammar->rules.items[grammar->start].min_length + pick_step(rng);
+    size_t length = grammar->rules.items[grammar->start].min_length + pick_growth(rng);
     grower->mutant.size = 0;
     if (!generator_add(grower->generator, rng, grammar->start,
                        min_size(length, grower->options.max_length), &grower->mutant))
@@ -291,7 +291,7 @@ static void propose_mutant(struct grower *grower, struct rng *rng, struct growth
     bool deletes = grower->options.explores && rng_unit(rng) < 0.75 * fullness(grower, walk);
     enum tree_mutation kind = deletes ? TREE_DELETE_ITEM : KINDS[rng_below(rng, COUNT_OF(KINDS))];
     struct parsed parent = parsed_of(&walk->program), donor = parsed_of(pick_donor(grower, rng));
-    size_t length = min_size(parent.text.size + 2 * pick_step(rng), grower->options.max_length);
+    size_t length = min_size(parent.text.size + 2 * pick_growth(rng), grower->options.max_length);
     tree_mutator_favour_large(grower->mutator, kind == TREE_INSERT_ITEM ||
                                                    kind == TREE_DELETE_ITEM || kind == TREE_SWAP);
     grower->mutant.size = 0;

@@ -20,6 +20,9 @@ struct grower_options {
     void *context;
 };
 
+/* How many bytes a grammar may add to a program in one step. */
+size_t pick_growth(struct rng *rng);
+
 /* For one thread. */
 struct grower;
 

@@ -1,7 +1,5 @@
 #include "semantics/language.h"
 
-#include "base/hash.h"
-
 enum {
     NEIGHBOURHOOD = 32,
     FEWEST_INTERNED = 64,
@@ -17,12 +15,6 @@ void language_free(struct language *language) {
     vec_free(&language->keywords);
     vec_free(&language->values);
     table_free(&language->pairs);
-}
-
-static uint64_t hash_any_case(struct bytes word) {
-    uint64_t hash = word.size;
-    for (size_t i = 0; i < word.size; i++) hash = hash * 131 + (word.data[i] | 0x20);
-    return hash;
 }
 
 static uint32_t add(struct language *language, struct bytes text) {
@@ -60,10 +52,7 @@ struct text_term language_term(const struct language *language, uint32_t word) {
 static void classify(const struct language *language, struct text_term *term) {
     struct bytes text = term_text(term);
     term->word = NONE;
-    term->symbol = is_digit(*text.data)       ? SYMBOL_NUMBER
-                   : is_word_byte(*text.data) ? SYMBOL_NAME
-                   : text.size > 1            ? SYMBOL_STRING
-                                              : *text.data;
+    term->symbol = token_symbol(text);
     if (term->symbol != SYMBOL_NAME || text.size == 1) return;
     term->word = interner_find(&language->words, text);
     uint32_t symbol = term->word == NONE ? table_get(&language->any_case, hash_any_case(text))

@@ -3,18 +3,7 @@
 #pragma once
 
 #include "base/rng.h"
-#include "base/tokens.h"
-
-/* Any other symbol is a byte of punctuation, or stands for one keyword. */
-enum {
-    SYMBOL_EDGE = 256, /* beyond either end of the text */
-    SYMBOL_NAME,
-    SYMBOL_NUMBER,
-    SYMBOL_STRING,
-    SYMBOL_WORD,  /* of the language, but no keyword: it may be a built-in */
-    SYMBOL_VALUE, /* one that runs clean by itself */
-    FIRST_KEYWORD_SYMBOL
-};
+#include "semantics/symbols.h"
 
 /* A token. Its text is borrowed, and so many `blanks` come before it. */
 struct text_term {
@@ -37,9 +26,6 @@ static inline uint32_t terms_symbol(struct terms terms, size_t index) {
 }
 static inline struct terms terms_slice(struct terms terms, struct range range) {
     return (struct terms){terms.items + range.start, range.end - range.start};
-}
-static inline int symbol_depth_change(uint32_t symbol) {
-    return symbol < SYMBOL_EDGE ? depth_change((uint8_t)symbol) : 0;
 }
 static inline bool symbol_is_atom(uint32_t symbol) {
     return symbol > SYMBOL_EDGE && symbol < FIRST_KEYWORD_SYMBOL;

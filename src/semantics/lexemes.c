@@ -1,17 +1,9 @@
 #include "semantics/lexemes.h"
 
-#include "base/hash.h"
 #include "grammar/words.h"
 
 /* How far back the start of a list of names is looked for. */
 enum { LONGEST_LIST = 8 };
-
-/* Many languages take a keyword in either case. */
-static uint64_t word_symbol(struct bytes word) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < word.size; i++) hash = hash * 131 + (word.data[i] | 0x20);
-    return hash_mix(hash, word.size);
-}
 
 struct tokeniser tokeniser_for(const harrier_grammar *grammar) {
     struct tokeniser tokeniser = {.scanner = grammar->lexer ? scanner_new(grammar->lexer) : NULL};
@@ -20,7 +12,7 @@ struct tokeniser tokeniser_for(const harrier_grammar *grammar) {
     vec_each (text, &words.strings)
         for (struct range word = next_token(*text, 0); word.start < word.end;
              word = next_token(*text, word.end))
-            table_add(&tokeniser.keywords, word_symbol(slice(*text, word)));
+            table_add(&tokeniser.keywords, hash_any_case(slice(*text, word)));
     interner_free(&words);
     return tokeniser;
 }
@@ -32,17 +24,14 @@ void tokeniser_free(struct tokeniser *tokeniser) {
 }
 
 bool is_keyword(const struct tokeniser *tokeniser, struct bytes word) {
-    return table_get(&tokeniser->keywords, word_symbol(word)) != NONE;
+    return table_get(&tokeniser->keywords, hash_any_case(word)) != NONE;
 }
 
 static uint64_t classify(const struct tokeniser *tokeniser, struct bytes token) {
-    uint8_t first = token.data[0];
-    if (is_digit(first)) return LEXEME_NUMBER;
-    if (is_word_byte(first)) return is_keyword(tokeniser, token) ? word_symbol(token) : LEXEME_NAME;
-    return token.size > 1 ? LEXEME_STRING : first == '\n' ? ';' : first;
+    uint32_t symbol = token_symbol(token);
+    if (symbol == SYMBOL_NAME && is_keyword(tokeniser, token)) return hash_any_case(token);
+    return symbol == '\n' ? ';' : symbol;
 }
-
-static int bracket(uint64_t symbol) { return symbol < 256 ? depth_change((uint8_t)symbol) : 0; }
 
 /* `next` has its range, and is then made ready for the token after it. */
 static void add_lexeme(const struct tokeniser *tokeniser, struct bytes text, struct lexeme *next,
@@ -50,14 +39,14 @@ static void add_lexeme(const struct tokeniser *tokeniser, struct bytes text, str
     uint32_t index = (uint32_t)out->count;
     next->symbol = classify(tokeniser, slice(text, next->range));
     if (next->symbol == ';' && lexeme_symbol(out, out->count - 1) == ';') return;
-    if (bracket(next->symbol) < 0 && next->opener != NONE) {
+    if (symbol_depth_change(next->symbol) < 0 && next->opener != NONE) {
         struct lexeme *opener = &out->items[next->opener];
         opener->closer = index;
         opener->arity = next->item + (index > next->opener + 1);
         next->opener = opener->opener, next->item = opener->item;
     }
     vec_push(out, *next);
-    if (bracket(next->symbol) > 0) next->opener = index, next->item = 0;
+    if (symbol_depth_change(next->symbol) > 0) next->opener = index, next->item = 0;
     next->item += next->symbol == ',';
     if (next->symbol == ';') next->statement = index + 1;
 }

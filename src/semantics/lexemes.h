@@ -2,15 +2,12 @@
  * grammar's, so this needs no parse, and is quick enough for every mutant. */
 #pragma once
 
-#include "base/tokens.h"
 #include "grammar/lexer.h"
-
-/* Any other symbol is a byte of punctuation, or the hash of a keyword. */
-enum { LEXEME_NAME = 256, LEXEME_NUMBER, LEXEME_STRING };
+#include "semantics/symbols.h"
 
 struct lexeme {
     struct range range;
-    uint64_t symbol;
+    uint64_t symbol;        /* of a keyword, its hash */
     uint32_t statement;     /* the index of its first token */
     uint32_t opener, item;  /* the bracket that it is in, or NONE; and the commas since */
     uint32_t closer, arity; /* of an opening bracket */

@@ -94,7 +94,7 @@ size_t names_read(struct names *names, struct bytes text) {
     names->read.count = names->occurrences.count = 0;
     for (uint32_t i = 0; i < names->tokens.count; i++) {
         struct name name = {slice(text, names->tokens.items[i].range), .first = i};
-        if (names->tokens.items[i].symbol == LEXEME_NAME) {
+        if (names->tokens.items[i].symbol == SYMBOL_NAME) {
             uint64_t hash = hash_bytes(name.text);
             uint32_t first = table_get(&names->firsts, hash);
             if (first == NONE) table_put(&names->firsts, hash, i);
@@ -201,7 +201,7 @@ static uint64_t context_of(struct names *names, uint32_t use) {
     if (lead >= use || tokens->items[lead].statement != tokens->items[use].statement)
         return context;
     const struct name *name = &names->chosen.items[lead];
-    if (identity(names, lead) != LEXEME_NAME) return hash_mix(context, identity(names, lead));
+    if (identity(names, lead) != SYMBOL_NAME) return hash_mix(context, identity(names, lead));
     vec_each (token, &names->defined)
         if (bytes_equal(names->chosen.items[*token].text, name->text))
             return hash_mix(context, seen_from(names, *token, (uint32_t)lead).kind);

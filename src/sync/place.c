@@ -10,7 +10,7 @@
 enum { USUAL_PORT = 6379 };
 
 bool sync_is_url(const char *text) {
-    return bytes_starts_with(bytes_of(text + strspn(text, LETTERS_AND_DIGITS)), bytes_of("://"));
+    return string_starts_with(text + strspn(text, LETTERS_AND_DIGITS), "://");
 }
 
 /* Copies the longest run of `allowed` characters, and moves past it. False if it is empty or does
@@ -50,10 +50,9 @@ static bool read_url(struct sync_place *place, const char *text, harrier_error *
     if (strpbrk(text, "@?"))
         return fail(err, "the URL may hold no password, since anyone can see a command line; put "
                          "it in HARRIER_REDIS_PASSWORD");
-    if (bytes_starts_with(bytes_of(text), bytes_of("rediss:")))
+    if (string_starts_with(text, "rediss:"))
         return fail(err, "Harrier does not speak TLS; use " SCHEME " through a tunnel");
-    if (!bytes_starts_with(bytes_of(text), bytes_of(SCHEME)))
-        return fail(err, "only Redis URLs are known; " URL_FORM);
+    if (!string_starts_with(text, SCHEME)) return fail(err, "only Redis URLs are known; " URL_FORM);
     text += strlen(SCHEME);
     if (!take_host(&text, place)) return fail(err, "the URL has no host; " URL_FORM);
     if (!take_port(&text, place)) return fail(err, "the URL's port must be from 1 to 65535");

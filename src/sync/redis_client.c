@@ -41,7 +41,7 @@ static void report_away(struct redis *redis, harrier_error *err) {
 
 static bool begins_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++)
-        if (bytes_starts_with(bytes_of(text), bytes_of(*prefixes))) return true;
+        if (string_starts_with(text, *prefixes)) return true;
     return false;
 }
 

@@ -54,7 +54,7 @@ static bool keep_other(void *context, const json_t *record, struct bytes input,
                        harrier_error *err) {
     const struct tmin_session *session = context;
     const char *output = session->settings->output;
-    bool device = bytes_starts_with(bytes_of(output), bytes_of("/dev/"));
+    bool device = string_starts_with(output, "/dev/");
     char *path = mem_format("%s-other-%.12s", device ? "tmin" : output, digest_of(input).hex);
     struct buf title = {0};
     record_add_title(record, &title);

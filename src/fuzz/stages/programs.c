@@ -2,13 +2,12 @@
 #include "fuzz/havoc.h"
 #include "grammar/words.h"
 #include "semantics/composer.h"
+#include "semantics/grower.h"
 
 enum {
     /* Each mutant is likely to run, and to differ, so a parent needs fewer. */
     MUTANTS_PER_PARENT = 8,
     MOST_EDITS = 3,
-    SMALLEST_STEP = 16, /* in bytes, of what the grammar adds; much new text is seldom clean */
-    STEP_DOUBLINGS = 4,
     LONGEST_STRING = 256,
     EDGES_OF_A_BUILT_IN = 3, /* fewer are mostly those of one more error */
 };
@@ -30,7 +29,7 @@ static const struct {
 struct proposed {
     uint32_t traits_end;
     struct guess_tally *place;
-    bool is_telling; /* nothing but its traits can be to blame if it fails */
+    bool blames_traits; /* nothing else can be the cause if it fails */
 };
 
 struct programs {
@@ -105,26 +104,17 @@ static void catch_up(struct worker *worker, struct programs *programs) {
 
 /* Edits that need the worker */
 
-static size_t pick_step(struct rng *rng) {
-    return (size_t)SMALLEST_STEP << rng_below(rng, STEP_DOUBLINGS);
-}
-
-static struct parsed parse(struct worker *worker, struct bytes text) {
-    struct cached_tree tree = trees_get(&worker->trees, text);
-    return (struct parsed){text, tree.nodes, tree.node_count};
-}
-
 static bool mutate_tree(struct worker *worker, struct programs *programs, struct bytes text) {
     static const enum tree_mutation KINDS[] = {TREE_REGENERATE, TREE_ALTERNATIVE, TREE_ALTERNATIVE,
                                                TREE_SPLICE,     TREE_SPLICE,      TREE_INSERT_ITEM};
     struct composer *composer = programs->composer;
-    struct parsed parent = parse(worker, text),
-                  donor = parse(worker, worker_pick_donor(worker).text);
+    struct parsed parent = trees_parsed(&worker->trees, text),
+                  donor = trees_parsed(&worker->trees, worker_pick_donor(worker).text);
     programs->made.size = 0;
     if (!parent.node_count ||
         !tree_mutate(worker->trees.mutator, &worker->rng,
                      KINDS[rng_below(&worker->rng, COUNT_OF(KINDS))], &parent,
-                     donor.node_count ? &donor : &parent, text.size + pick_step(&worker->rng),
+                     donor.node_count ? &donor : &parent, text.size + pick_growth(&worker->rng),
                      &programs->made) ||
         !composer_begin(composer, &worker->rng, buf_bytes(&programs->made)))
         return false;
@@ -147,7 +137,7 @@ static bool add_sentence(struct worker *worker, struct programs *programs) {
     programs->made.size = 0;
     return generator_add(worker->trees.generator, &worker->rng, grammar->start,
                          grammar->rules.items[grammar->start].min_length +
-                             2 * pick_step(&worker->rng),
+                             2 * pick_growth(&worker->rng),
                          &programs->made) &&
            composer_add_statement(programs->composer, buf_bytes(&programs->made));
 }
@@ -184,7 +174,7 @@ static bool apply(struct worker *worker, struct programs *programs, unsigned arm
 }
 
 static void seal(struct worker *worker, struct programs *programs, struct lineage lineage,
-                 bool is_telling) {
+                 bool blames_traits) {
     const struct composer *composer = programs->composer;
     struct batch *batch = &worker->batch;
     size_t start = batch->data.size;
@@ -192,7 +182,7 @@ static void seal(struct worker *worker, struct programs *programs, struct lineag
     batch->data.size = min_size(batch->data.size, start + worker->max_length);
     vec_each (trait, &composer->traits) vec_push(&programs->traits, *trait);
     programs->proposed[batch->count] = (struct proposed){
-        (uint32_t)programs->traits.count, composer->place, is_telling && !composer->place};
+        (uint32_t)programs->traits.count, composer->place, blames_traits && !composer->place};
     batch_seal(batch, lineage);
 }
 
@@ -206,15 +196,16 @@ static void add_mutant(struct worker *worker, struct programs *programs, struct 
     bool varies_literals =
         arm == IN_STRING || EDITS[arm].edit == compose_atom || EDITS[arm].edit == compose_arguments;
     pick.lineage.arm = &bandit->arms[arm];
-    bool is_telling = queue_entry(&worker->queue, pick.lineage.parent)->valid && arm != IN_STRING;
+    bool blames_traits =
+        queue_entry(&worker->queue, pick.lineage.parent)->valid && arm != IN_STRING;
     for (size_t left = MOST_EDITS; --left && rng_one_in(&worker->rng, 3);)
         if ((arm = bandit_pull(bandit, &worker->rng)) >= FIRST_COMPOSED &&
             !EDITS[arm].edit(composer)) {
-            is_telling = false; /* it may be half made */
+            blames_traits = false; /* it may be half made */
             break;
         }
     if (composer_is_new(composer, varies_literals))
-        seal(worker, programs, pick.lineage, is_telling);
+        seal(worker, programs, pick.lineage, blames_traits);
 }
 
 static size_t count_new_edges(struct worker *worker, struct programs *programs,
@@ -233,7 +224,7 @@ static void learn(struct worker *worker, struct programs *programs) {
         struct proposed proposed = programs->proposed[i];
         bool clean = outcome_is_valid(outcome, worker->validity);
         if (outcome->ending == RUN_SKIPPED) continue;
-        for (; at < proposed.traits_end && (clean || proposed.is_telling); at++)
+        for (; at < proposed.traits_end && (clean || proposed.blames_traits); at++)
             odds_count(&programs->composer->odds, programs->traits.items[at], clean);
         if (!proposed.place) continue;
         proposed.place->tries += proposed.place->tries < UINT32_MAX;

@@ -91,10 +91,6 @@ void structure_free(struct structure *structure);
 /* Roughly what it holds, in bytes. */
 size_t structure_memory(const struct structure *structure);
 
-static inline bool structure_is_empty(const struct structure *structure) {
-    return !structure->fields.count && !structure->streams.count;
-}
-
 /* checksum.c */
 
 uint32_t checksum_of(enum field_kind kind, struct bytes text);

@@ -1,6 +1,7 @@
 #include "grammar/antlr/g4_scan.h"
 
 #include "base/text.h"
+#include "base/tokens.h"
 #include "unicode/unicode.h"
 
 /* A node takes 64 bytes, and may have been written in one. */
@@ -57,11 +58,6 @@ void g4_skip_blanks(struct g4_scanner *in) {
     }
 }
 
-static bool is_ascii_name_byte(uint8_t byte) {
-    return ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || (byte >= '0' && byte <= '9') ||
-           byte == '_';
-}
-
 /* The length of the character at `at` if it may be part of a name, or 0. */
 static size_t name_char(const struct g4_scanner *in, size_t at) {
     static const struct char_range letters[] = {
@@ -69,7 +65,7 @@ static size_t name_char(const struct g4_scanner *in, size_t at) {
         {0x200c, 0x200d}, {0x203f, 0x2040}, {0x2070, 0x218f}, {0x2c00, 0x2fef}, {0x3001, 0xd7ff},
         {0xf900, 0xfdcf}, {0xfdf0, 0xfefe}, {0xff00, 0xfffd}};
     uint32_t code_point = in->source->text.data[at];
-    if (code_point < 128) return is_ascii_name_byte((uint8_t)code_point);
+    if (code_point < 128) return is_identifier_byte((uint8_t)code_point);
     size_t length = utf8_decode(rest_from(in, at), &code_point);
     return char_ranges_have(letters, COUNT_OF(letters), code_point) ? length : 0;
 }
@@ -84,7 +80,7 @@ bool g4_sees_name(const struct g4_scanner *in) { return name_char(in, in->at) > 
 
 bool g4_sees(const struct g4_scanner *in, const char *word) {
     if (g4_peek(in) != (uint8_t)word[0] || !starts_with(in, word)) return false;
-    return !is_ascii_name_byte((uint8_t)word[0]) || !name_char(in, in->at + strlen(word));
+    return !is_identifier_byte((uint8_t)word[0]) || !name_char(in, in->at + strlen(word));
 }
 
 bool g4_accept(struct g4_scanner *in, const char *word) {
@@ -164,7 +160,7 @@ static bool character(struct g4_scanner *in, uint32_t *code_point) {
     }
     uint8_t byte = in->source->text.data[in->at + 1];
     const char *letter = byte ? strchr(letters, byte) : NULL;
-    bool punctuation = byte >= ' ' && byte <= '~' && !is_ascii_name_byte(byte);
+    bool punctuation = byte >= ' ' && byte <= '~' && !is_identifier_byte(byte);
     if (!letter && !punctuation && byte != 'u')
         return fail_at(in->err, in->source, in->at,
                        "ANTLR has no such escape; it has \\n \\r \\t \\b \\f \\\\ and \\uXXXX");

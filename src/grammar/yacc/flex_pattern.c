@@ -124,9 +124,7 @@ static uint8_t take_byte(struct pattern_reader *in) {
 }
 
 static unsigned in_asked_case(const struct pattern_reader *in, unsigned byte) {
-    enum letter_case asked = in->all->letter_case;
-    if (byte > 0x7f || asked == CASE_AS_WRITTEN) return byte;
-    return (unsigned)(asked == CASE_LOWER ? tolower((int)byte) : toupper((int)byte));
+    return byte > 0x7f ? byte : byte_in_case((uint8_t)byte, in->all->letter_case);
 }
 
 static void add_byte(const struct pattern_reader *in, struct byte_class *class, unsigned byte) {
@@ -277,11 +275,10 @@ static bool group(struct pattern_reader *in, struct pattern *made) {
     return take(in, ")") || fail_here(in, "expected the ) that closes the group");
 }
 
-static bool is_name_byte(uint8_t byte) { return is_identifier_byte(byte) || byte == '-'; }
-
 /* use = "{" NAME "}" */
 static bool use(struct pattern_reader *in, struct pattern *made) {
-    struct bytes name = bytes_slice(rest_of(in), 0, run_length(rest_of(in), is_name_byte));
+    struct bytes name =
+        bytes_slice(rest_of(in), 0, run_length(rest_of(in), is_identifier_or_hyphen));
     uint32_t index = interner_find(&in->all->names, name);
     if (index == NONE || peek(in, name.size) != '}')
         return fail_here(in, "there is no such definition; add it before the first %%");

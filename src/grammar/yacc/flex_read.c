@@ -30,9 +30,6 @@ static bool take(struct flex_reader *in, const char *text) {
     return found;
 }
 
-static bool is_blank(uint8_t byte) { return byte != '\n' && is_space(byte); }
-static bool is_name_byte(uint8_t byte) { return is_identifier_byte(byte) || byte == '-'; }
-
 static struct bytes take_run(struct flex_reader *in, bool (*test)(uint8_t)) {
     size_t start = in->at;
     in->at += run_length(rest_of(in), test);
@@ -66,7 +63,7 @@ static struct range take_code(struct flex_reader *in) {
         if (code.end > end) end = line_end(in->text, code.end);
     }
     in->at = code.end;
-    for (take_run(in, is_blank); take(in, "/*"); take_run(in, is_blank))
+    for (take_run(in, is_space_in_line); take(in, "/*"); take_run(in, is_space_in_line))
         if (!take_until(in, "*/", &(struct range){0})) in->at = in->text.size;
     return code;
 }
@@ -80,7 +77,7 @@ static bool code_block(struct flex_reader *in) {
 
 static void options(struct flex_reader *in) {
     for (size_t end = line_end(in->text, in->at); in->at < end;) {
-        struct bytes word = take_run(in, is_name_byte);
+        struct bytes word = take_run(in, is_identifier_or_hyphen);
         in->patterns->ignores_case |= word_is_among(word, "caseless case-insensitive");
         in->file->has_no_default |= word_is_among(word, "nodefault");
         in->at += !word.size;
@@ -88,7 +85,8 @@ static void options(struct flex_reader *in) {
 }
 
 static void declare_states(struct flex_reader *in, bool inclusive) {
-    for (struct bytes name; take_run(in, is_blank), (name = take_run(in, is_name_byte)).size;) {
+    for (struct bytes name;
+         take_run(in, is_space_in_line), (name = take_run(in, is_identifier_or_hyphen)).size;) {
         size_t known = in->file->states.strings.count;
         uint32_t state = intern(&in->file->states, name);
         if (inclusive && state == known) vec_push(&in->file->inclusive, state);
@@ -98,7 +96,7 @@ static void declare_states(struct flex_reader *in, bool inclusive) {
 
 /* directive = "%" ("option" {NAME} | ("s" | "x") {NAME} | "top" CODE | ...) */
 static void directive(struct flex_reader *in) {
-    struct bytes word = take_run(in, is_name_byte);
+    struct bytes word = take_run(in, is_identifier_or_hyphen);
     if (word_is_among(word, "option"))
         options(in);
     else if (word_is_among(word, "top"))
@@ -110,8 +108,8 @@ static void directive(struct flex_reader *in) {
 /* definition = NAME pattern.  It is read where it is used, under the flags that hold there. */
 static void definition(struct flex_reader *in) {
     struct flex_patterns *patterns = in->patterns;
-    uint32_t index = intern(&patterns->names, take_run(in, is_name_byte));
-    take_run(in, is_blank);
+    uint32_t index = intern(&patterns->names, take_run(in, is_identifier_or_hyphen));
+    take_run(in, is_space_in_line);
     if (index == patterns->definitions.count)
         vec_push(&patterns->definitions, (struct range){in->at, line_end(in->text, in->at)});
 }
@@ -125,7 +123,7 @@ static bool definitions(struct flex_reader *in) {
             directive(in);
         } else if (is_letter(in->text.data[in->at])) {
             definition(in);
-        } else if (take_run(in, is_blank), take(in, "/*")) {
+        } else if (take_run(in, is_space_in_line), take(in, "/*")) {
             if (!take_until(in, "*/", &(struct range){0})) return false;
         } else {
             vec_push(&in->file->code, (struct range){in->at, line_end(in->text, in->at)});
@@ -144,7 +142,7 @@ static bool states(struct flex_reader *in) {
             for (uint32_t state = 0; state < known->strings.count; state++)
                 vec_push(&in->states, state);
         } else {
-            struct bytes name = take_run(in, is_name_byte);
+            struct bytes name = take_run(in, is_identifier_or_hyphen);
             vec_push(&in->states, word_is_among(name, "0") ? 0 : interner_find(known, name));
         }
         if (vec_last(&in->states) == NONE)
@@ -173,7 +171,7 @@ static bool keep_states(struct flex_reader *in, struct flex_rule *rule) {
 static bool action(struct flex_reader *in) {
     struct range code;
     in->waiting++;
-    take_run(in, is_blank);
+    take_run(in, is_space_in_line);
     if (take(in, "|")) return take_code(in), true;
     if (!take(in, "%{"))
         code = take_code(in);
@@ -187,7 +185,7 @@ static bool action(struct flex_reader *in) {
 /* A { that no name follows. */
 static bool opens_scope(struct flex_reader *in) {
     size_t at = in->at + run_length(rest_of(in), is_space);
-    if (in->text.data[at] != '{' || is_name_byte(in->text.data[at + 1])) return false;
+    if (in->text.data[at] != '{' || is_identifier_or_hyphen(in->text.data[at + 1])) return false;
     in->at = at + 1;
     return true;
 }
@@ -216,7 +214,7 @@ static bool rule(struct flex_reader *in) {
 
 /* One line, or a rule, a comment or a block of code that takes several. */
 static bool rules_line(struct flex_reader *in) {
-    bool indented = take_run(in, is_blank).size;
+    bool indented = take_run(in, is_space_in_line).size;
     if (take(in, "/*")) return take_until(in, "*/", &(struct range){0});
     if (take(in, "%{")) return code_block(in);
     if (in->scopes.count && take(in, "}")) {

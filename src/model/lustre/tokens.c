@@ -21,7 +21,7 @@ static size_t count_digits(const char *text) { return strspn(text, "0123456789")
 /* The length of the first of `words` that `text` starts with; 0 if none. */
 static size_t match(const char *text, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (strncmp(text, words[i], strlen(words[i])) == 0) return strlen(words[i]);
+        if (string_starts_with(text, words[i])) return strlen(words[i]);
     return 0;
 }
 

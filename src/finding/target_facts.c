@@ -66,8 +66,10 @@ static void read_imports(struct fingerprint *print, struct elf_table table, bool
 static void add_named_files(struct fingerprint *print, struct bytes constants) {
     const char *all = (const char *)constants.data;
     for (size_t at = 0, length; at < constants.size; at += length + 1) {
-        length = strnlen(all + at, constants.size - at);
-        if (at + length < constants.size && length < LONGEST_NAME && strpbrk(all + at, "./"))
+        /* ASan pads each constant with zeros. */
+        length = all[at] ? strnlen(all + at, constants.size - at) : 0;
+        if (length && at + length < constants.size && length < LONGEST_NAME &&
+            strpbrk(all + at, "./"))
             add_file(print, all + at);
     }
 }

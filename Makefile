@@ -2,6 +2,8 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
+# A new build folder gets Ninja if that is installed, since CMake's makefiles are slower.
+CMAKE = CMAKE_GENERATOR=$${CMAKE_GENERATOR:-$$(command -v ninja >/dev/null && echo Ninja)} cmake
 
 .PHONY: all demo test lint bench clean configure
 
@@ -10,24 +12,24 @@ all: configure
 
 configure:
 	@if [ -n "$(CMAKE_FLAGS)" ] || [ ! -f $(BUILD)/cmake_install.cmake ]; then \
-	    cmake -S . -B $(BUILD) $(CMAKE_FLAGS); fi
+	    $(CMAKE) -S . -B $(BUILD) $(CMAKE_FLAGS); fi
 
 demo:
 	@scripts/install-packages packages/build.txt
 	@$(MAKE) all
 	@examples/demo/run $(BUILD)
 
-# Some test is nearly always asleep, so one more than JOBS runs at a time.
+# Tests sleep for a third of their time, so two run for each of JOBS.
 test:
 	@scripts/install-packages packages/build.txt packages/test*.txt
-	@cmake -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
+	@$(CMAKE) -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) -j $(JOBS)
 	@rm -rf $(BUILD)/tests/built
-	@ctest --test-dir $(BUILD) -j $$(($(JOBS) + 1)) --output-on-failure
+	@ctest --test-dir $(BUILD) -j $$((2 * $(JOBS))) --output-on-failure
 
 lint:
 	@scripts/install-packages packages/*.txt
-	@cmake -S . -B build -DHARRIER_TESTS=ON
+	@$(CMAKE) -S . -B build -DHARRIER_TESTS=ON
 	@scripts/lint
 
 # It takes over an hour on two cores; BENCH_FLAGS=--quick takes two minutes.

@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 from builds import build_once
-from support import TARGETS
+from support import BUILD, TARGETS
+
+os.environ["PATH"] = f"{BUILD / 'tests/bin'}:{os.environ['PATH']}"
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ def seeds(folder, *texts):
 
 def fuzz(folder, texts, *target, runs=1, status=1):
     return harrier_json("fuzz", "-i", seeds(folder, *texts), "-o", folder / "out", "--seed", 1,
-                        "--runs", runs, "-t", "500ms", "--", *target, status=status)
+                        "--runs", runs, "-t", "250ms", "--", *target, status=status)
 
 
 def corpus(folder):

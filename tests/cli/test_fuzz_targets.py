@@ -47,7 +47,7 @@ def test_sanitizers(fuzz_target, tmp_path, sanitizer, compiler, trouble, functio
 
 
 def test_the_campaign_goes_on_after_every_kind_of_failure(fuzz_target, tmp_path):
-    result = fuzz(tmp_path, "--runs", 10_000, "-t", "300ms", "-m", 20, "--",
+    result = fuzz(tmp_path, "--runs", 10_000, "-t", "150ms", "-m", 20, "--",
                   fuzz_target("troubles.c"), troubles="null hang exit hoard", status=1)
     assert result["runs"] == 10_000
     assert sorted(each["class"] for each in result["findings"]) == [

@@ -28,7 +28,7 @@ def test_tmin_with_any_build(tmp_path, flags):
 
 def test_tmin_keeps_a_hang(tmp_path):
     target = build("harness.c", compiler="harrier")
-    small, result = tmin(tmp_path, b"~ and more", "-t", "0.4", "--", target)
+    small, result = tmin(tmp_path, b"~ and more", "-t", "0.2", "--", target)
     assert (small, result["kind"]) == (b"~", "hang")
 
 
@@ -60,7 +60,7 @@ def test_cmin_keeps_the_fewest_and_sets_failures_aside(tmp_path):
               "crash": "!", "hang": "~", "discarded": "-"}
     before = contents(write_inputs(tmp_path / "in", inputs))
     target = build("harness.c", compiler="harrier")
-    result = harrier_json("cmin", "-i", "in", "-o", "out", "-t", "0.5", "--", target, cwd=tmp_path)
+    result = harrier_json("cmin", "-i", "in", "-o", "out", "-t", "0.2", "--", target, cwd=tmp_path)
     kept = contents(tmp_path / "out")
     assert b"" in kept.values() and b"abcabc" not in kept.values() and b"-" not in kept.values()
     assert result["kept"] == len(kept) <= 4

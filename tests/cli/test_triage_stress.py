@@ -55,7 +55,7 @@ def test_there_is_a_timeout_by_default(tmp_path):
 
 def test_hangs_are_grouped_by_their_loop(tmp_path, unruly):
     inputs = ["spin here", "spin there", "spin here too", "spin there too"]
-    result = triage(tmp_path, inputs, "-t", "0.4", *QUICK, "--", unruly, "@@")
+    result = triage(tmp_path, inputs, "-t", "0.1", *QUICK, "--", unruly, "@@")
     assert bugs(result) == [("hang", "spin"), ("hang", "spin_elsewhere")]
     assert [finding["hits"] for finding in result["findings"]] == [2, 2]
 

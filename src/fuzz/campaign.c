@@ -307,7 +307,7 @@ static bool run_jobs_sanitized(struct campaign *campaign, harrier_error *err) {
     campaign->explores_plain = false;
     campaign->plain_is_unfit = false;
     campaign->edges = campaign->seeds.next = campaign->seeds.run = 0;
-    campaign->seeds.unchecked = 0;
+    campaign->seeds.put_off = 0;
     campaign->validity = campaign->first_validity;
     corpus_forget(campaign->corpus);
     return seeds_add(&campaign->seeds, corpus_folder(campaign->corpus), true, options->notices,

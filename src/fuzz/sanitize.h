@@ -9,7 +9,6 @@
 struct worker;
 struct trial;
 struct candidate;
-struct seed;
 
 enum { MOST_HELD = 8 };
 
@@ -29,8 +28,7 @@ struct sanitizing {
     struct history history;                          /* of the plain build's process */
     uint64_t unconfirmed; /* the plain build failed, and the sanitized one did not */
     struct table deaths, failing_features, checked_features;
-    VEC(const struct seed *) unchecked; /* see stages/recheck.c */
-    bool chosen[LARGEST_BATCH];         /* of the last batch */
+    bool chosen[LARGEST_BATCH]; /* of the last batch */
     /* The inputs to check, and what each did. */
     bytes_vec inputs;
     VEC(struct lineage) lineages;
@@ -49,6 +47,5 @@ void sanitizing_close(struct worker *worker);
 bool sanitize_batch(struct worker *worker, size_t count, double seconds, const struct trial *trial);
 /* Checks it if that is yet to be done. It may be kept only if `sanitized` is then set. */
 bool sanitize_candidate(struct worker *worker, struct candidate *candidate);
-/* Sets `checked` to how many were run before the campaign ended. */
-bool sanitize_inputs(struct worker *worker, const struct bytes *inputs, size_t count,
-                     size_t *checked);
+/* Each with the whole time limit. */
+bool sanitize_inputs(struct worker *worker, const struct bytes *inputs, size_t count);

@@ -7,7 +7,7 @@
 struct saved_input {
     uint32_t picks;
     float finds;
-    bool traced;
+    bool traced, favoured;
 };
 
 /* A zeroed one is empty. */

@@ -18,7 +18,7 @@ struct seeds {
     VEC(struct seed) files; /* the stored first, then the smallest first */
     size_t largest, too_large;
     atomic_size_t next, run, unparsed;
-    atomic_size_t unchecked; /* have been run, but not yet with the sanitizer */
+    atomic_size_t put_off; /* of those that count as run; see stages/resume.c */
 };
 
 /* Adds the files at or below `path`. Those over INPUT_LIMIT are left out, with a notice. */
@@ -30,6 +30,6 @@ const struct seed *seeds_take(struct seeds *seeds);
 void seeds_drop_untaken(struct seeds *seeds, const struct seeds *other);
 /* How many the given build has yet to run. */
 static inline size_t seeds_unfinished(const struct seeds *seeds) {
-    return seeds->files.count - seeds->run + seeds->unchecked;
+    return seeds->files.count - seeds->run + seeds->put_off;
 }
 void seeds_free(struct seeds *seeds);

@@ -62,13 +62,19 @@ static bool is_text(const struct worker *worker, struct bytes input) {
     return text;
 }
 
+static struct parent parent_of(const struct worker *worker, const struct entry *entry) {
+    const struct saved_input *saved = saved_input(&worker->campaign->saved, entry->hash);
+    return saved ? (struct parent){entry, saved->finds, saved->picks, .traced = saved->traced}
+                 : (struct parent){.entry = entry};
+}
+
 void worker_catch_up(struct worker *worker) {
     struct corpus *corpus = worker->campaign->corpus;
     struct queue *queue = &worker->queue;
     while (queue->parents.count < corpus_count(corpus)) {
         const struct entry *entry = corpus_entry(corpus, queue->parents.count);
         mark_seen(worker, entry);
-        vec_push(&queue->parents, (struct parent){.entry = entry});
+        vec_push(&queue->parents, parent_of(worker, entry));
         if (!entry->new_edges) continue;
         worker->work_at_last_edge = worker->work;
         /* Length has paid, so more may. */

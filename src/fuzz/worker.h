@@ -150,7 +150,7 @@ void worker_list_unseen(struct worker *worker, bool valid, const uint32_t *featu
 /* How the inputs of a batch are to be treated. */
 struct trial {
     bool as_they_are;  /* seeds and imports: never framed, repaired, trimmed or left unrun */
-    bool stored;       /* in OUT/corpus, so the sanitizer has had them, or will; see recheck.c */
+    bool stored;       /* in OUT/corpus, so the sanitizer has had them, or will; see resume.c */
     bool repeated;     /* they have run before, so the limit on runs holds for them too */
     bool framed;       /* with a framing, they are whole sequences of messages already */
     bool patient;      /* they get the whole time limit */
@@ -175,6 +175,13 @@ struct entry trial_entry(struct worker *worker, size_t index);
 
 /* Runs each of the seeds that no other job has taken. */
 bool worker_run_seeds(struct worker *worker, struct seeds *seeds, bool repeated);
+/* To the longest mutant's length, if the user asked for that. */
+static inline void seed_cut(const struct worker *worker, struct buf *text) {
+    if (worker->campaign->options.cut_seeds) text->size = min_size(text->size, worker->max_length);
+}
+/* For stored inputs; see stages/resume.c. */
+bool resume_must_sanitize(const struct worker *worker, struct bytes text);
+void resume_later(struct worker *worker, const struct seed *seed, bool was_run);
 
 /* Hands the failures among the first `count` outcomes, which took `seconds`, to the findings store.
  */

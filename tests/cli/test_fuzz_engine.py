@@ -203,6 +203,18 @@ def test_a_stored_input_that_this_build_has_not_passed_gets_the_sanitizer(tmp_pa
     assert [each["kind"] for each in result["findings"]] == ["heap-buffer-overflow"]
 
 
+def test_stored_inputs_that_were_put_off_are_still_run(tmp_path):
+    target = build(tmp_path, harness("""
+        if (size == 2000 && data[1999] == 's') usleep(260000);
+        if (size == 3000 && data[2999] == 'x') abort();"""))
+    (tmp_path / "out").mkdir()
+    write_files(tmp_path / "out/corpus", *(b"%1999ds" % number for number in range(16)),
+                b"x" * 3000)
+    result = fuzz(tmp_path / "out", "--time", 100, "-t", 30, "--max-findings", 1, "--", target,
+                  status=1)
+    assert result["stages"]["resume"]["runs"] == 1
+
+
 def test_a_plain_build_that_behaves_otherwise_is_given_up(tmp_path):
     target = build(tmp_path, harness("""
         #if !__has_feature(address_sanitizer)

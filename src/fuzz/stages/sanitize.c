@@ -79,7 +79,6 @@ void sanitizing_close(struct worker *worker) {
     table_free(&sanitizing->deaths);
     table_free(&sanitizing->failing_features);
     table_free(&sanitizing->checked_features);
-    vec_free(&sanitizing->unchecked);
     vec_free(&sanitizing->inputs);
     vec_free(&sanitizing->lineages);
     vec_free(&sanitizing->verdicts);
@@ -194,14 +193,10 @@ bool sanitize_candidate(struct worker *worker, struct candidate *candidate) {
     return true;
 }
 
-bool sanitize_inputs(struct worker *worker, const struct bytes *inputs, size_t count,
-                     size_t *checked) {
-    struct sanitizing *sanitizing = &worker->sanitizing;
-    for (size_t i = 0; i < count; i++) enlist(sanitizing, inputs[i], NO_LINEAGE);
-    if (!run_enlisted(worker, &(double){0})) return false;
-    *checked = 0;
-    vec_each (verdict, &sanitizing->verdicts) *checked += verdict->ending != RUN_SKIPPED;
-    return true;
+bool sanitize_inputs(struct worker *worker, const struct bytes *inputs, size_t count) {
+    for (size_t i = 0; i < count; i++) enlist(&worker->sanitizing, inputs[i], NO_LINEAGE);
+    worker->target->timeout = worker->campaign->options.target->timeout;
+    return run_enlisted(worker, &(double){0});
 }
 
 /* Choosing what it runs */

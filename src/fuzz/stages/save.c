@@ -27,9 +27,12 @@ static json_t *parents_json(const struct worker *worker) {
     json_t *parents = json_object();
     for (size_t i = 0; i < worker->queue.parents.count; i++) {
         const struct parent *parent = &worker->queue.parents.items[i];
+        bool favoured =
+            i >= worker->queue.ratings.count || worker->queue.ratings.items[i].rarity > 0;
         json_object_set_new(parents, key_of(parent->entry->hash).text,
-                            json_pack("[I, f, b]", (json_int_t)parent->picks, (double)parent->finds,
-                                      parent->traced || !worker_owns(worker, i)));
+                            json_pack("[I, f, b, b]", (json_int_t)parent->picks,
+                                      (double)parent->finds,
+                                      parent->traced || !worker_owns(worker, i), favoured));
     }
     return parents;
 }
@@ -101,7 +104,8 @@ static void read_inputs(struct saved_state *saved) {
         table_put(&saved->indices, strtoull(key, NULL, 16), (uint32_t)saved->inputs.count);
         vec_push(&saved->inputs, (struct saved_input){(uint32_t)number_at(input, 0, UINT32_MAX),
                                                       (float)number_at(input, 1, UINT32_MAX),
-                                                      json_is_true(json_array_get(input, 2))});
+                                                      json_is_true(json_array_get(input, 2)),
+                                                      json_is_true(json_array_get(input, 3))});
     }
 }
 
@@ -158,13 +162,6 @@ void worker_restore(struct worker *worker) {
         const json_t *stage = json_object_get(stages, STAGES[i]->name);
         worker->scheduler.bandit.arms[i].finds = (float)number_at(stage, 0, UINT32_MAX);
         worker->scheduler.bandit.arms[i].cost = (uint64_t)number_at(stage, 1, 1e18);
-    }
-    vec_each (parent, &worker->queue.parents) {
-        const struct saved_input *input = saved_input(saved, parent->entry->hash);
-        if (!input) continue;
-        parent->picks = input->picks;
-        parent->finds = input->finds;
-        parent->traced = input->traced;
     }
 }
 

@@ -8,6 +8,7 @@
 enum {
     /* The bytes that trimming may have the target read, for new edges and for new counts alone. */
     EDGE_TRIM_BYTES = 64 << 10,
+    BINARY_EDGE_TRIM_BYTES = 16 << 10,
     COUNT_TRIM_BYTES = 5 << 10,
     /* What each of those runs is charged, beside its bytes. */
     BYTES_PER_TRIM_RUN = 128,
@@ -247,7 +248,8 @@ bool trim_candidate(struct worker *worker, struct candidate *candidate, bool hur
     struct entry *entry = &candidate->entry;
     struct trimming trim = {worker,
                             candidate,
-                            .bytes_left = EDGE_TRIM_BYTES,
+                            .bytes_left =
+                                worker_is_binary(worker) ? BINARY_EDGE_TRIM_BYTES : EDGE_TRIM_BYTES,
                             .unseen = worker->unseen.count,
                             .blur = FEATURES_PER_EDGE - 1,
                             .ok = true};

@@ -17,6 +17,7 @@ enum {
     MOST_URGENT = 1536,
     /* For its patches, and again for its probes, times its worth. The rest will suit another. */
     VISIT_NANOSECONDS = 30000000,
+    BINARY_VISIT_NANOSECONDS = 10000000,
     FEWEST_PATCHES = 24,
     MOST_PROBES = 64,
     GUARD_PROBES = 4, /* while none is known to be a checksum */
@@ -290,7 +291,8 @@ static bool is_worth_tracing(struct worker *worker, const struct compares *compa
 }
 
 static uint64_t allowance(const struct worker *worker, uint32_t parent) {
-    return (uint64_t)(VISIT_NANOSECONDS * ceilf(entry_worth(queue_entry(&worker->queue, parent))));
+    uint64_t each = worker_is_binary(worker) ? BINARY_VISIT_NANOSECONDS : VISIT_NANOSECONDS;
+    return each * (uint64_t)ceilf(entry_worth(queue_entry(&worker->queue, parent)));
 }
 
 static bool run_patches(struct worker *worker, struct compares *compares,
@@ -432,9 +434,10 @@ static float share(const struct worker *worker) {
     const struct compares *compares = worker->scheduler.states[STAGE_INDEX_compares];
     bool has_work =
         compares->untraced.count || compares->guarded.count || compares->edges_seen < worker->edges;
+    if (has_work) return worker_is_binary(worker) ? 120 : 20;
     /* A visit that leaves nothing to try is a trace for no run. */
     float idle_share = compares->operands.patches.count || compares->probes.count ? 3.0F : 0.5F;
-    return (has_work ? 20.0F : idle_share) * (worker_is_binary(worker) ? 2.0F : 1.0F);
+    return idle_share * (worker_is_binary(worker) ? 2.0F : 1.0F);
 }
 
 const struct stage compares_stage = {.name = "compares",

@@ -9,7 +9,7 @@ import os
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from . import engine, rewriting
 from .loading import PLUMBING, STANDARD_LIBRARY
@@ -27,6 +27,8 @@ class Selection:
 
 
 selection = Selection()
+changes: list[Callable[[ast.AST], None]] = []  # more that are made to each module
+blocks: dict[str, int] = {}  # of each file that has been rewritten
 
 
 def is_among(name: str, modules: Sequence[str]) -> bool:
@@ -64,31 +66,32 @@ def words_of(module: CodeType) -> list[str]:
     return sorted(word for word in words if word.isascii() and word.isprintable())
 
 
-def rewritten(source: bytes, name: str, path: str) -> CodeType:
-    code: CodeType
+def rewritten(source: bytes, name: str, path: str) -> tuple[CodeType, int]:
+    """With how many places in it are counted."""
     tree = ast.parse(source, path)
-    (rewriting.CompareRewriter if engine.IS_TWIN else rewriting.EdgeRewriter)(name).rewrite(tree)
+    rewriter = (rewriting.CompareRewriter if engine.IS_TWIN else rewriting.EdgeRewriter)(name)
+    for change in [*changes, rewriter.rewrite] if engine.FOLDER else changes:
+        change(tree)
     try:
-        code = compile(tree, path, "exec", dont_inherit=True)
+        return compile(tree, path, "exec", dont_inherit=True), rewriter.numbers
     except (SyntaxError, RecursionError):  # nested too deeply to bear more
-        code = compile(source, path, "exec", dont_inherit=True)
-    return code
+        return compile(source, path, "exec", dont_inherit=True), 0
 
 
-def cached(source: bytes, name: str, path: str) -> CodeType:
+def cached(source: bytes, name: str, path: str) -> tuple[CodeType, int]:
     """A command starts several interpreters, and a worker may import what its server did not."""
     key = hashlib.sha256(ascii((name, path, engine.IS_TWIN)).encode() + source).hexdigest()
     entry = os.path.join(engine.CACHE, key)
     if os.path.exists(entry):
         with open(entry, "rb") as stored:
-            code: CodeType = marshal.loads(stored.read())
-        return code
-    code = rewritten(source, name, path)
+            result: tuple[CodeType, int] = marshal.loads(stored.read())
+        return result
+    result = rewritten(source, name, path)
     draft = f"{entry}.{os.getpid()}"
     with open(draft, "wb") as file:
-        marshal.dump(code, file)
+        marshal.dump(result, file)
     os.replace(draft, entry)
-    return code
+    return result
 
 
 def install() -> None:
@@ -100,7 +103,8 @@ def install() -> None:
         path = engine.users_path(loader.path)
         if not is_selected(fullname, path):
             return plain_code(loader, fullname)
-        code = cached(loader.get_data(loader.path), fullname, path)
+        make = cached if engine.FOLDER else rewritten
+        code, blocks[path] = make(loader.get_data(loader.path), fullname, path)
         if os.getpid() == server:
             engine.add_symbols(("word", 0, word) for word in words_of(code))
         return code

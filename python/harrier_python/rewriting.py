@@ -40,9 +40,11 @@ class Rewriter:
 
     def __init__(self, module: str) -> None:
         self.latest = zlib.crc32(module.encode(errors="replace"))
+        self.numbers = 0
 
     def next_number(self, at: ast.AST) -> ast.expr:
         """It does not depend on the order of imports, which differs between processes."""
+        self.numbers += 1
         self.latest = (self.latest * 1664525 + 1013904223) % (1 << 32)
         number: ast.expr = placed(ast.Constant((self.latest >> 10) + 1), at)
         return number

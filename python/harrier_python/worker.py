@@ -37,8 +37,8 @@ def main() -> None:
     sys.path[:] = map(engine.users_path, sys.path)
     try:
         if role == "parser":
-            from harrier_trace import worker
-            worker.main(where, name or "main", read_inputs(paths))
+            from . import parser
+            parser.main(where, name or "main", read_inputs(paths))
         else:
             from . import harness
             harness.main(where, name, read_inputs(paths))

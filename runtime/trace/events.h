@@ -15,12 +15,8 @@ enum trace_mode {
      * and loop counters are left out. The `value` of the first two is the offset of the byte that
      * was read last, or NO_OFFSET. It ends at TRACE_COMPARES_LIMIT, or once nothing new comes. */
     TRACE_COMPARES,
-    /* For mining: calls, blocks, and whatever looks at the input. */
+    /* For mining: calls, blocks, look-ups in constant tables, and comparisons of the input. */
     TRACE_FULL,
-    /* As well, uses of values stored since the trace began: they lead from a lexer to a parser. */
-    TRACE_ORIGINS,
-    /* TRACE_FULL, and every other comparison: they show the state of a table-driven parser. */
-    TRACE_VALUES,
     /* TRACE_COMPARES, but a process that only computes for long is ended, since that is slow. */
     TRACE_FIRST_COMPARES,
     /* TRACE_COMPARES, and an EVENT_WORD for each short string that is copied, from the run's start.
@@ -35,37 +31,28 @@ enum { TRACE_COMPARES_LIMIT = 16384, TRACE_TEXT_LIMIT = 64, TRACE_CASES_LIMIT = 
 enum event_kind {
     EVENT_ENTER = 1, /* `site` is the call's, and `value` the function */
     EVENT_EXIT,
-    EVENT_BLOCK, /* control has come to `site`: a basic block, or a line */
-    /* `value` bytes from `offset` were looked at. The input's size as an offset is its end. */
-    EVENT_READ,
+    EVENT_BLOCK,  /* control has come to `site`: a basic block, or a line */
+    EVENT_LOOKUP, /* `value` was loaded from a constant table, such as a generated parser's */
     /* Payload: two uint64_t, zero-extended from `width` bytes. The first is the input's byte if
-     * `offset` is known. `value` is the first's origin, or 0. */
+     * `offset` is known. */
     EVENT_COMPARE,
     EVENT_SWITCH, /* the same, but the first is followed by every case */
     /* Payload: `value` bytes that the program had (from `offset`, if known), then the bytes that it
      * compared them with. */
     EVENT_TEXT,
-    EVENT_SET,    /* the byte at `offset` was looked for among the payload's bytes */
-    EVENT_NUMBER, /* a library read `value` bytes from `offset` as a number; `width` is its base */
-    EVENT_RECALL, /* a value was loaded whose origin is `value` */
-    EVENT_WORD    /* the payload was copied, as a name is when an interpreter interns it */
+    EVENT_SET, /* the byte at `offset` was looked for among the payload's bytes */
+    EVENT_WORD /* the payload was copied, as a name is when an interpreter interns it */
 };
-
-/* An origin is the number of events that came before a value was first stored. Copies keep it. */
 
 enum event_flag {
     EVENT_CONSTANT = 1, /* the second operand is a constant of the program */
     EVENT_MATCHED = 2,  /* EVENT_TEXT and EVENT_SET: equal, or found */
     EVENT_INDIRECT = 4, /* EVENT_COMPARE: the operand was computed from the byte, as by isdigit */
-    EVENT_COPY = 8,     /* EVENT_READ: from a variable; EVENT_TEXT: both sides are from the input */
-    EVENT_UNWOUND = 16, /* EVENT_EXIT: by longjmp or an exception */
-    EVENT_REAL = 32,    /* EVENT_NUMBER: with a fraction and an exponent */
-    EVENT_ANY_CASE = 64, /* EVENT_TEXT: capitals count as small letters */
-    EVENT_TABLE = 128    /* TRACE_COMPARES: the second operand was loaded from the program's data */
+    EVENT_TABLE = 128   /* TRACE_COMPARES: the second operand was loaded from the program's data */
 };
 
 struct trace_event {
-    uint8_t kind : 4, width : 4; /* the first byte is kind + 16 * width; base 16 is written as 1 */
+    uint8_t kind : 4, width : 4; /* the first byte is kind + 16 * width */
     uint8_t flags;
     uint16_t size;
     uint32_t site;   /* in a twin, sites and functions are offsets from the program's start */

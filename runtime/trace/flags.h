@@ -25,10 +25,7 @@
 #define TWIN_LINK_FLAGS                                                                            \
     "-Wl,--wrap=memcmp,--wrap=bcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp"                 \
     ",--wrap=strncasecmp,--wrap=strchr,--wrap=memchr,--wrap=strstr,--wrap=strspn,--wrap=strcspn"   \
-    ",--wrap=strpbrk,--wrap=strtod,--wrap=strtof,--wrap=strtold,--wrap=strtol,--wrap=strtoll"      \
-    ",--wrap=__isoc23_strtol,--wrap=__isoc23_strtoll,--wrap=__isoc23_strtoul"                      \
-    ",--wrap=__isoc23_strtoull"                                                                    \
-    ",--wrap=strtoul,--wrap=strtoull,--wrap=memcpy,--wrap=memmove,--wrap=strcpy,--wrap=strncpy"    \
+    ",--wrap=strpbrk,--wrap=memcpy,--wrap=memmove,--wrap=strcpy,--wrap=strncpy"                    \
     ",--wrap=strdup,--wrap=strndup,--wrap=realloc,--wrap=free,--wrap=read,--wrap=fread"            \
     ",--wrap=fgets,--wrap=getline,--wrap=getdelim,--wrap=getc,--wrap=fgetc,--wrap=getchar"         \
     ",--wrap=getc_unlocked,--wrap=getchar_unlocked,--wrap=mmap,--wrap=mmap64,--wrap=fmemopen"

@@ -29,18 +29,16 @@ enum { MOST_BLOCKS_DOZED = 20000 };
 
 /* Calls and blocks */
 
-static void add_exit(uint8_t flags) {
+static void add_exit(void) {
     tracer.depth--;
-    if (mining())
-        harrier_trace_add(
-            (struct trace_event){.kind = EVENT_EXIT, .flags = flags, .offset = NO_OFFSET});
+    if (mining()) harrier_trace_add((struct trace_event){.kind = EVENT_EXIT, .offset = NO_OFFSET});
 }
 
 /* Ends the calls that longjmp or an exception has left. */
 INLINE void unwind_to(uintptr_t stack) {
     while (tracer.depth && tracer.depth <= OPEN_CALLS &&
            tracer.calls[tracer.depth - 1].stack < stack)
-        add_exit(EVENT_UNWOUND);
+        add_exit();
 }
 
 HOOK(__cyg_profile_func_enter, void *function, void *caller) {
@@ -51,10 +49,8 @@ HOOK(__cyg_profile_func_enter, void *function, void *caller) {
     if (tracer.depth < OPEN_CALLS) tracer.calls[tracer.depth] = call;
     tracer.depth++;
     if (!mining()) return;
-    if (tracer.block_stack == call.stack) { /* The first block's hook comes before this one. */
-        tracer.area->used -= sizeof(struct trace_event);
-        tracer.event_count--;
-    }
+    /* The first block's hook comes before this one. */
+    if (tracer.block_stack == call.stack) tracer.area->used -= sizeof(struct trace_event);
     harrier_trace_add((struct trace_event){
         .kind = EVENT_ENTER, .site = call.site, .offset = NO_OFFSET, .value = call.function});
 }
@@ -64,7 +60,7 @@ HOOK(__cyg_profile_func_exit, void *function, void *caller) {
     if (!tracing()) return;
     settle_store();
     unwind_to(STACK);
-    if (tracer.depth) add_exit(0);
+    if (tracer.depth) add_exit();
     /* A byte that was loaded last of all is probably being returned, as by peek(). */
     if (tracer.bytes[0].time == tracer.load_count && tracer.bytes[0].time > tracer.compare_time)
         tracer.branch_time = tracer.load_count - 1;
@@ -118,30 +114,16 @@ INLINE bool is_widened(uint64_t content, size_t width, uint8_t byte) {
     return content == byte || content == ((uint64_t)(int8_t)byte & mask);
 }
 
-static void loaded_byte(uint32_t site, struct load load) {
+static void loaded_byte(struct load load) {
     if (!tracer.started) harrier_trace_start();
     wake();
     for (size_t i = RECENT_LOADS - 1; i > 0; i--) tracer.bytes[i] = tracer.bytes[i - 1];
     tracer.bytes[0] = load;
-    bool is_copy = load.label.kind == LABEL_COPY;
-    /* A first pass may have copied the input, and then the lexer begins again. */
-    if (!is_copy &&
-        (load.label.value > tracer.furthest ||
-         (!load.label.value && !tracer.has_restarted && tracer.furthest + 1 >= tracer.size))) {
-        tracer.has_restarted |= !load.label.value;
-        tracer.furthest = load.label.value;
-        tracer.furthest_time = tracer.event_count;
-    }
-    harrier_trace_add((struct trace_event){.kind = EVENT_READ,
-                                           .flags = is_copy ? EVENT_COPY : 0,
-                                           .site = site,
-                                           .offset = load.label.value,
-                                           .value = is_copy ? 1 : load.width});
 }
 
-void harrier_trace_got_byte(uint32_t site, uint32_t offset, int byte) {
+void harrier_trace_got_byte(uint32_t offset, int byte) {
     struct label label = {.value = offset, .byte = (uint8_t)byte, .kind = LABEL_INPUT};
-    loaded_byte(site, (struct load){NULL, label.byte, ++tracer.load_count, label, .width = 1});
+    loaded_byte((struct load){NULL, label.byte, ++tracer.load_count, label, .width = 1});
 }
 
 /* Of the load at that time, or of all if it is 0. Under gcc a value lives on in a local. */
@@ -208,10 +190,10 @@ INLINE void on_load(uint32_t site, const uint8_t *address, uint8_t width, uintpt
         load.label = (struct label){.value = tracer.bytes[0].label.value, .kind = LABEL_CLASS};
     tracer.loads[load.time % 2] = load;
     if (label_is_byte(label)) {
-        loaded_byte(site, load);
-    } else if (label.kind == LABEL_ORIGIN && width <= 4 && !load.is_local) {
+        loaded_byte(load);
+    } else if (mining() && width <= 4 && is_constant(address)) {
         harrier_trace_add((struct trace_event){
-            .kind = EVENT_RECALL, .site = site, .offset = NO_OFFSET, .value = label.value});
+            .kind = EVENT_LOOKUP, .site = site, .offset = NO_OFFSET, .value = (uint32_t)content});
     }
 }
 
@@ -255,21 +237,8 @@ void harrier_trace_label_store(void) {
     } else if (source && source->label.kind == LABEL_CLASS && !source->is_local &&
                tracer.stored_locally) {
         shadow_put(address, LABEL_CLASS, source->label.value, (uint8_t)content);
-    } else if (tracer.mode != TRACE_ORIGINS) {
-        shadow_cell(address)->kind = LABEL_NONE;
-    } else if (source && source->width == 8 && width == 8) { /* perhaps a small struct */
-        shadow_cell(address)->kind = LABEL_NONE;
-        harrier_trace_copied(address, source->address, 8);
     } else {
-        /* While a lexer is at work, a kind that it passes with the line's number is no copy of
-         * that. Tokens that a growing array moves are copies. */
-        bool is_move =
-            source && !source->is_local && !tracer.stored_locally && !tracer.blind_to_locals;
-        bool inherits = source && source->label.kind == LABEL_ORIGIN && source->width <= 4 &&
-                        (is_move || source->label.value > tracer.furthest_time ||
-                         tracer.furthest + 1 >= tracer.size);
-        shadow_put(address, LABEL_ORIGIN, inherits ? source->label.value : tracer.event_count,
-                   (uint8_t)content);
+        shadow_cell(address)->kind = LABEL_NONE;
     }
     /* In `if ((c = *p) == 0)` the value goes on to a comparison. */
     for (size_t i = 0; i < 2; i++)
@@ -313,18 +282,6 @@ ACCESS_HOOKS(8)
 
 /* Comparisons */
 
-/* When the operands are equal either load may be meant, and a local is mostly the parameter. */
-static uint32_t origin_of(uint64_t operand) {
-    const struct load *best = NULL;
-    for (uint64_t age = 0; age < 2; age++) {
-        const struct load *load = &tracer.loads[(tracer.load_count - age) % 2];
-        if (load->content == operand && load->label.kind == LABEL_ORIGIN && !load->is_used &&
-            (!best || best->is_local || !load->is_local))
-            best = load;
-    }
-    return best ? best->label.value : 0;
-}
-
 /* If no load gave the operand, it was computed from them. */
 INLINE void use_operand(uint64_t operand, size_t width) {
     const struct load *load = load_behind(operand);
@@ -349,9 +306,8 @@ INLINE bool credit(struct trace_event *event, uint64_t operand, bool is_equal) {
         if (byte) event->flags |= EVENT_INDIRECT;
     }
     event->offset = byte ? byte->label.value : NO_OFFSET;
-    if (tracer.mode == TRACE_ORIGINS) event->value = origin_of(operand);
     tracer.compare_time = tracer.load_count;
-    return byte || event->value || tracer.mode == TRACE_COMPARES || tracer.mode == TRACE_VALUES;
+    return byte || tracer.mode == TRACE_COMPARES;
 }
 
 static bool is_from_table(uint64_t operand) {
@@ -373,8 +329,7 @@ static void on_compare(uint32_t site, uint8_t width, uint64_t first, uint64_t se
     settle_store();
     const struct load *one = flags ? NULL : byte_behind(first, width);
     const struct load *two = flags ? NULL : byte_behind(second, width);
-    bool second_matters_more = one ? two && two->label.value > one->label.value
-                                   : two || (!flags && origin_of(second) && !origin_of(first));
+    bool second_matters_more = two && (!one || two->label.value > one->label.value);
     bool first_in_table = !flags && is_from_table(first);
     if (first_in_table || (!flags && is_from_table(second))) {
         flags = EVENT_TABLE;

@@ -103,18 +103,18 @@ WRAP(ssize_t, getline, char **line, size_t *capacity, FILE *stream) {
     return __wrap_getdelim(line, capacity, '\n', stream);
 }
 
-static int next_byte(uint32_t site, FILE *stream, int (*get)(FILE *)) {
+static int next_byte(FILE *stream, int (*get)(FILE *)) {
     long position = stream_position(stream);
     int byte = get(stream);
-    if (position >= 0) harrier_trace_got_byte(site, (uint32_t)position, byte);
+    if (position >= 0) harrier_trace_got_byte((uint32_t)position, byte);
     return byte;
 }
 
-WRAP(int, getc, FILE *stream) { return next_byte(CALLER, stream, __real_getc); }
-WRAP(int, fgetc, FILE *stream) { return next_byte(CALLER, stream, __real_fgetc); }
-WRAP(int, getc_unlocked, FILE *stream) { return next_byte(CALLER, stream, __real_getc_unlocked); }
-WRAP(int, getchar, void) { return next_byte(CALLER, stdin, __real_getc); }
-WRAP(int, getchar_unlocked, void) { return next_byte(CALLER, stdin, __real_getc_unlocked); }
+WRAP(int, getc, FILE *stream) { return next_byte(stream, __real_getc); }
+WRAP(int, fgetc, FILE *stream) { return next_byte(stream, __real_fgetc); }
+WRAP(int, getc_unlocked, FILE *stream) { return next_byte(stream, __real_getc_unlocked); }
+WRAP(int, getchar, void) { return next_byte(stdin, __real_getc); }
+WRAP(int, getchar_unlocked, void) { return next_byte(stdin, __real_getc_unlocked); }
 
 static void *mapped(void *memory, int fd, off_t offset) {
     if (memory != MAP_FAILED && !offset && file_position(fd) >= 0) tracer.input = memory;

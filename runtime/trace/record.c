@@ -16,8 +16,7 @@ void harrier_trace_begin(const struct traced_run *run) {
     tracer.input = run->input;
     tracer.size = run->size;
     tracer.path = run->path;
-    tracer.started = tracer.labelled = tracer.has_restarted = false;
-    tracer.furthest = tracer.furthest_time = 0;
+    tracer.started = tracer.labelled = false;
     tracer.event_count = 0;
     tracer.depth = 0;
     tracer.stored = NULL;

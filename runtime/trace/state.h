@@ -14,12 +14,11 @@ enum label_kind {
     LABEL_NONE,
     LABEL_INPUT, /* the input, or a buffer that it was copied to whole */
     LABEL_COPY,  /* a byte of it, put in a variable */
-    LABEL_CLASS, /* what a table has for a byte of it */
-    LABEL_ORIGIN /* any other value */
+    LABEL_CLASS  /* what a table has for a byte of it */
 };
 
 struct label {
-    uint32_t value; /* an offset or an origin */
+    uint32_t value; /* an offset */
     uint16_t tag;   /* tells runs apart, and addresses that share a cell */
     uint8_t byte, kind;
 };
@@ -61,8 +60,6 @@ struct tracer_state {
     struct trace_area *area;
     uint64_t area_start;
     uint32_t event_count;
-    uint32_t furthest, furthest_time; /* the offset that has been read, and the event */
-    bool has_restarted;
 
     const uint8_t *input;
     size_t size;
@@ -102,7 +99,7 @@ static inline void wake(void) {
     tracer.blocks_dozed = 0;
     tracer.wake_time = tracer.load_count;
 }
-static inline bool mining(void) { return tracer.mode >= TRACE_FULL && tracer.started; }
+static inline bool mining(void) { return tracer.mode == TRACE_FULL && tracer.started; }
 
 extern const char __executable_start[];
 
@@ -113,6 +110,10 @@ static inline bool is_in_program(const void *address) {
     extern const char edata[];
     return (uintptr_t)address >= (uintptr_t)__executable_start &&
            (uintptr_t)address < (uintptr_t)edata;
+}
+static inline bool is_constant(const void *address) {
+    extern const char etext[], __data_start[];
+    return (uintptr_t)address >= (uintptr_t)etext && (uintptr_t)address < (uintptr_t)__data_start;
 }
 #define CALLER site_of(__builtin_return_address(0))
 
@@ -159,7 +160,7 @@ bool harrier_trace_is_news(const struct trace_event *event, uint64_t first, uint
 /* hooks.c */
 void harrier_trace_label_store(void);
 /* A library function has returned the byte at `offset`. */
-void harrier_trace_got_byte(uint32_t site, uint32_t offset, int byte);
+void harrier_trace_got_byte(uint32_t offset, int byte);
 
 static inline void settle_store(void) {
     if (tracer.stored) harrier_trace_label_store();

@@ -1,5 +1,5 @@
 /* libc's functions on strings and memory, which the linker sends here: they copy labels, compare
- * text, look for bytes in sets, and read numbers. */
+ * text, and look for bytes in sets. */
 #include <malloc.h>
 #include <string.h>
 
@@ -152,7 +152,6 @@ static void add_text(uint32_t site, struct text had, struct text wanted, uint8_t
         return;
     }
     if (wanted.offset == NO_OFFSET && is_in_program(wanted.data)) flags |= EVENT_CONSTANT;
-    if (wanted.offset != NO_OFFSET) flags |= EVENT_COPY;
     char *payload =
         harrier_trace_add((struct trace_event){.kind = EVENT_TEXT,
                                                .flags = flags,
@@ -180,15 +179,14 @@ static int compared_memory(uint32_t site, const void *a, const void *b, size_t s
     return order;
 }
 
-static int compared_strings(uint32_t site, const char *a, const char *b, size_t limit, int order,
-                            uint8_t flags) {
+static int compared_strings(uint32_t site, const char *a, const char *b, size_t limit, int order) {
     if (!watching() || !limit) return order;
     /* A keyword is wanted whole, even by strncmp(word, keyword, length of the word). */
     struct text one =
         string_at(a, is_in_program(a) && offset_of(a) == NO_OFFSET ? SIZE_MAX : limit);
     struct text other =
         string_at(b, is_in_program(b) && offset_of(b) == NO_OFFSET ? SIZE_MAX : limit);
-    add_text(site, one, other, order || one.size != other.size ? flags : flags | EVENT_MATCHED);
+    add_text(site, one, other, order || one.size != other.size ? 0 : EVENT_MATCHED);
     return order;
 }
 
@@ -199,16 +197,16 @@ WRAP(int, bcmp, const void *a, const void *b, size_t size) {
     return compared_memory(CALLER, a, b, size, __real_bcmp(a, b, size));
 }
 WRAP(int, strcmp, const char *a, const char *b) {
-    return compared_strings(CALLER, a, b, SIZE_MAX, __real_strcmp(a, b), 0);
+    return compared_strings(CALLER, a, b, SIZE_MAX, __real_strcmp(a, b));
 }
 WRAP(int, strncmp, const char *a, const char *b, size_t limit) {
-    return compared_strings(CALLER, a, b, limit, __real_strncmp(a, b, limit), 0);
+    return compared_strings(CALLER, a, b, limit, __real_strncmp(a, b, limit));
 }
 WRAP(int, strcasecmp, const char *a, const char *b) {
-    return compared_strings(CALLER, a, b, SIZE_MAX, __real_strcasecmp(a, b), EVENT_ANY_CASE);
+    return compared_strings(CALLER, a, b, SIZE_MAX, __real_strcasecmp(a, b));
 }
 WRAP(int, strncasecmp, const char *a, const char *b, size_t limit) {
-    return compared_strings(CALLER, a, b, limit, __real_strncasecmp(a, b, limit), EVENT_ANY_CASE);
+    return compared_strings(CALLER, a, b, limit, __real_strncasecmp(a, b, limit));
 }
 
 WRAP(char *, strstr, const char *all, const char *part) {
@@ -237,7 +235,7 @@ static void add_set(uint32_t site, uint32_t offset, uint8_t byte, const void *se
 
 /* Each of `count` bytes of `text` was looked for in the set. */
 static void scanned(uint32_t site, const char *text, size_t count, const void *set, size_t size) {
-    for (size_t i = 0; i < smaller(count, COPY_LIMIT) && tracer.mode >= TRACE_FULL; i++)
+    for (size_t i = 0; i < smaller(count, COPY_LIMIT) && tracer.mode == TRACE_FULL; i++)
         add_set(site, offset_of(text + i), (uint8_t)text[i], set, size);
 }
 
@@ -279,52 +277,3 @@ WRAP(char *, strpbrk, const char *text, const char *set) {
                 strlen(set));
     return found;
 }
-
-/* Numbers */
-
-static void add_number(uint32_t site, const char *text, char *end, char **wanted_end, int base,
-                       uint8_t flags) {
-    if (wanted_end) *wanted_end = end;
-    /* Without `wanted_end` it only converts what has been read already. */
-    if (!watching() || !wanted_end || offset_of(text) == NO_OFFSET) return;
-    if (!tracer.started) harrier_trace_start();
-    harrier_trace_add((struct trace_event){.kind = EVENT_NUMBER,
-                                           .width = base == 16 ? 1 : (unsigned)base & 15U,
-                                           .flags = flags,
-                                           .site = site,
-                                           .offset = offset_of(text),
-                                           .value = (uint32_t)(end - text)});
-}
-
-#define WRAP_REAL(type, name)                                                                      \
-    WRAP(type, name, const char *text, char **wanted_end) {                                        \
-        char *end = NULL;                                                                          \
-        type number = __real_##name(text, &end);                                                   \
-        add_number(CALLER, text, end, wanted_end, 10, EVENT_REAL);                                 \
-        return number;                                                                             \
-    }
-#define WRAP_WHOLE(type, name)                                                                     \
-    WRAP(type, name, const char *text, char **wanted_end, int base) {                              \
-        char *end = NULL;                                                                          \
-        type number = __real_##name(text, &end, base);                                             \
-        add_number(CALLER, text, end, wanted_end, base, 0);                                        \
-        return number;                                                                             \
-    }
-
-WRAP_REAL(double, strtod)
-WRAP_REAL(float, strtof)
-WRAP_REAL(long double, strtold)
-WRAP_WHOLE(long, strtol)
-WRAP_WHOLE(long long, strtoll)
-WRAP_WHOLE(unsigned long, strtoul)
-WRAP_WHOLE(unsigned long long, strtoull)
-
-/* From glibc 2.38 on, the headers call these in their place. An older one lacks them. */
-#pragma weak __real___isoc23_strtol
-#pragma weak __real___isoc23_strtoll
-#pragma weak __real___isoc23_strtoul
-#pragma weak __real___isoc23_strtoull
-WRAP_WHOLE(long, __isoc23_strtol)
-WRAP_WHOLE(long long, __isoc23_strtoll)
-WRAP_WHOLE(unsigned long, __isoc23_strtoul)
-WRAP_WHOLE(unsigned long long, __isoc23_strtoull)

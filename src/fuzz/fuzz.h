@@ -43,6 +43,8 @@ struct fuzz_options {
     bool learn;                    /* a grammar; not with one given */
     bool no_generation;            /* only mutate what was given */
     bool only_ascii;               /* make only printable ASCII and white space */
+    bool keeps_discarded;          /* a harness's -1 only rejects, and the input may be kept */
+    bool grows_prefixes;           /* it is for the miner; see stages/prefixes.c */
     uint64_t seed;
     unsigned jobs;
     size_t max_length; /* 0 for the usual, or the largest seed's if that is more */

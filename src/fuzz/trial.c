@@ -122,7 +122,7 @@ static void sort_outcomes(struct worker *worker, size_t count, struct trial tria
         skipped += outcome->ending == RUN_SKIPPED;
         charge_lineage(worker, i);
         if ((outcome->feature_count || keep_all) && outcome_is_verdict(outcome) &&
-            !outcome->discard && !outcome->exited)
+            (!outcome->discard || campaign->options.keeps_discarded) && !outcome->exited)
             add_candidate(worker, i, trial);
     }
     campaign->accepted += accepted;

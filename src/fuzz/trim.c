@@ -46,7 +46,8 @@ static bool has_feature(const struct outcome *outcome, uint32_t feature, uint32_
 static bool serves_as_well(const struct trimming *trim, size_t index) {
     const struct outcome *outcome = &trim->worker->outcomes[index];
     const struct entry *wanted = &trim->candidate->entry;
-    if (!outcome_is_verdict(outcome) || outcome->discard || outcome->exited) return false;
+    bool is_discarded = outcome->discard && !trim->worker->campaign->options.keeps_discarded;
+    if (!outcome_is_verdict(outcome) || is_discarded || outcome->exited) return false;
     if (wanted->accepted && outcome->ending != RUN_ACCEPTED) return false;
     if (wanted->valid && !outcome_is_valid(outcome, trim->worker->validity)) return false;
     vec_each (feature, &trim->wanted)

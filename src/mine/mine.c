@@ -1,29 +1,45 @@
 #include "mine/mine.h"
 
-#include "mine/crossing.h"
-#include "mine/mining.h"
+#include "base/tokens.h"
+#include "grammar/builder.h"
+#include "mine/learn/learner.h"
 #include "mine/polish/dampen.h"
-#include "mine/polish/refine.h"
 #include "mine/polish/tidy.h"
+#include "mine/traces.h"
 #include "mine/work.h"
 
 enum {
-    JUDGED = 500, /* sentences, for the final precision */
-    FEWEST_HELD_OUT = 10,
-    MANY_RULES = 300 /* for a language without nesting; groups and repetitions count */
+    JUDGED = 500,        /* sentences, for the final precision */
+    HELD_OUT_ONE_IN = 4, /* of the inputs, if there are the next number */
+    FEWEST_TO_HOLD_OUT = 8,
+    ENOUGH_HELD_OUT = 100,
+    MUTANTS = 2000,
+    FEWEST_HELD_OUT = 10, /* for a verdict */
+    MOST_INPUT_BYTES = 1 << 20
 };
 
-/* Each is a share of what is left of the budget when the stage begins. */
-static const double ALL_BUT_JUDGING = 0.96, FOR_REFINING = 0.35;
+/* Each is a share of what is left of the budget when the step begins. */
+static const double ALL_BUT_JUDGING = 0.95, FOR_TREES = 0.5, FOR_MERGING = 0.6, FOR_WIDENING = 0.45,
+                    FOR_MUTANTS = 0.2, FOR_HELD_OUT = 0.5, FOR_REFINING = 0.9;
 
 static const double POOR_SHARE = 0.8;
 static const char POOR_HEADING[] = "# This grammar is poor:";
 
-/* With samples the verdicts alone may do better, so traces must leave them some of the budget. */
-static const double BEFORE_FALLBACK = 0.6;
-
 static const char *const STAGE_NAMES[] = {"",      "search", "trace",  "trees",
                                           "merge", "widen",  "refine", "tidy"};
+
+struct mining {
+    struct subject *subject;
+    const struct mine_request *request;
+    struct mined *mined;
+    harrier_error *err;
+    enum mine_stage done;            /* by an earlier run */
+    struct interner samples, inputs; /* accepted ones; the second has the first too */
+    struct interner words, mutants;
+    bytes_vec taught, held_out;
+    struct learner *learner;
+    struct budget whole; /* while a step has a part of it */
+};
 
 const char *mine_stage_name(enum mine_stage stage) { return STAGE_NAMES[stage]; }
 
@@ -33,107 +49,281 @@ enum mine_stage mine_stage_named(const char *name) {
     return 0;
 }
 
-void mining_begin(struct mining *mining, double share) {
+static void begin(struct mining *mining, double share) {
     mining->whole = subject_narrow(mining->subject, share);
 }
 
-void mining_end(struct mining *mining) {
+static void end(struct mining *mining) {
     mining->mined->cut_short |= subject_spent(mining->subject);
     subject_set_budget(mining->subject, mining->whole);
 }
 
+static bool stops_at(const struct mining *mining, enum mine_stage stage) {
+    return mining->request->until && mining->request->until <= stage;
+}
+
 /* A stage that the budget cut short is done again by the next run, and so are all after it. */
-bool mining_finish(struct mining *mining, enum mine_stage stage) {
+static bool finish(struct mining *mining, enum mine_stage stage) {
     return subject_check(mining->subject, mining->err) &&
            (mining->mined->cut_short || stage <= mining->done ||
             work_mark_done(mining->request, stage, mining->err));
 }
 
-bool mining_finish_with(struct mining *mining, enum mine_stage stage, harrier_grammar *grammar) {
-    if (!grammar) return false;
-    grammar_free(mining->mined->grammar);
-    mining->mined->grammar = grammar;
-    size_t rules = 0;
-    vec_each (rule, &grammar->rules) rules += rule->form == RULE_NAMED;
-    notice(mining->request->notices, "%s: %zu rules", mine_stage_name(stage), rules);
-    return work_write_grammar(mining->request, stage, grammar, mining->err) &&
-           mining_finish(mining, stage);
+/* Takes the grammar, which is NULL if making it failed. */
+static bool adopt(struct mining *mining, harrier_grammar *grammar) {
+    if (grammar && grammar != mining->mined->grammar) grammar_free(mining->mined->grammar);
+    if (grammar) mining->mined->grammar = grammar;
+    return grammar;
 }
 
-bool mining_refine(struct mining *mining) {
-    const struct interner *valid = &mining->mined->inputs;
-    mining_begin(mining, FOR_REFINING);
-    harrier_grammar *refined =
-        refine_grammar(mining->subject, mining->mined->grammar, valid->strings.items,
-                       valid->strings.count, mining->request->seed, mining->err);
-    mining_end(mining);
-    mining_begin(mining, FOR_REFINING);
-    if (refined) refined = dampen_grammar(mining->subject, refined, mining->request->seed);
-    mining_end(mining);
-    return mining_finish_with(mining, STAGE_REFINE, refined);
+static bool finish_with(struct mining *mining, enum mine_stage stage, harrier_grammar *grammar) {
+    if (!adopt(mining, grammar)) return false;
+    notice(mining->request->notices, "%s: %zu rules", mine_stage_name(stage),
+           grammar->named_rules.count);
+    return work_write_grammar(mining->request, stage, grammar, mining->err) &&
+           finish(mining, stage);
+}
+
+/* Inputs */
+
+static void choose_inputs(struct mining *mining) {
+    bytes_vec sorted = {0};
+    size_t texts = 0, bytes = 0;
+    vec_each (input, &mining->inputs.strings) {
+        vec_push(&sorted, *input);
+        texts += all_bytes(*input, is_text_byte);
+    }
+    vec_sort(&sorted, bytes_compare_by_size);
+    bool holds_out = !mining->request->brief && !stops_at(mining, STAGE_MERGE) &&
+                     sorted.count >= FEWEST_TO_HOLD_OUT;
+    vec_each (input, &sorted) {
+        if (mining->taught.count &&
+            ((texts >= sorted.count / 4 && !all_bytes(*input, is_text_byte)) ||
+             (bytes += input->size) > MOST_INPUT_BYTES))
+            continue;
+        bool is_held =
+            holds_out && (mining->taught.count + mining->held_out.count + 1) % HELD_OUT_ONE_IN == 0;
+        vec_push(is_held ? &mining->held_out : &mining->taught, *input);
+    }
+    vec_free(&sorted);
+}
+
+static void infer_refusals(struct mining *mining, const struct interner *inputs) {
+    struct subject *subject = mining->subject;
+    if (subject_has_coverage(subject) && !subject_refusals_are_inferred(subject) &&
+        evaluate_seldom_rejects(subject)) {
+        bytes_vec valid = {0};
+        vec_each (input, &inputs->strings) vec_push(&valid, *input);
+        evaluate_infer_refusals(subject, &valid, true);
+        vec_free(&valid);
+    }
+    if ((mining->mined->inferred = subject_refusals_are_inferred(subject)))
+        notice(mining->request->notices, "the target does not say when it refuses an input, so "
+                                         "that is inferred from its coverage");
+}
+
+static bool gather_inputs(struct mining *mining) {
+    const struct mine_request *request = mining->request;
+    struct interner all = {0};
+    for (size_t i = 0; i < request->sample_count; i++) intern(&all, request->samples[i]);
+    for (size_t i = 0; i < request->found_count; i++) intern(&all, request->found[i]);
+    bool ok = work_open(request, &mining->done, mining->err) &&
+              work_mark_done(request, mining->done, mining->err) &&
+              work_read_inputs(request, &all, &mining->words, mining->err);
+    if (ok) {
+        evaluate_warm_up(mining->subject, all.strings.items, all.strings.count);
+        infer_refusals(mining, &all);
+        subject_keep_accepted(mining->subject, request->samples, request->sample_count,
+                              &mining->samples);
+        subject_keep_accepted(mining->subject, all.strings.items, all.strings.count,
+                              &mining->inputs);
+    }
+    size_t refused = request->sample_count - mining->samples.strings.count;
+    if (ok && refused && mining->samples.strings.count && !subject_spent(mining->subject))
+        notice(request->notices, "the target does not accept %zu of the %zu samples", refused,
+               request->sample_count);
+    interner_free(&all);
+    return ok;
+}
+
+static void explain_nothing(struct mining *mining) {
+    struct subject_counts counts = subject_counts(mining->subject);
+    harrier_error *why = &mining->mined->why;
+    mining->mined->ending = MINE_NOTHING_ACCEPTED;
+    if (counts.runs && !counts.rejected && !counts.accepted)
+        error_set(why, HARRIER_BAD_INPUT,
+                  "the target crashed or hung on every input; is the command right?");
+    else if (mining->request->sample_count && !mining->samples.strings.count)
+        error_set(why, HARRIER_BAD_INPUT,
+                  "the target accepts none of the samples; if it accepts with another exit status "
+                  "than 0, give --accept-exit");
+    else if (!subject_has_coverage(mining->subject))
+        error_set(why, HARRIER_BAD_INPUT,
+                  "the target gives no coverage, so it takes samples: give a few valid inputs with "
+                  "-i, or build it with harrier cc");
+    else
+        error_set(why, HARRIER_BAD_INPUT,
+                  "found no input that the target accepts; give a few with -i, or more --time");
+}
+
+/* Stages */
+
+static bool name_rules(struct mining *mining) {
+    struct mined *mined = mining->mined;
+    size_t named = 0;
+    bool ok = adopt(mining, subject_has_traces(mining->subject)
+                                ? traces_name_rules(mining->subject, mined->grammar, &mined->inputs,
+                                                    &named, mining->err)
+                                : tidy_grammar(mined->grammar, mining->err));
+    mined->from_traces = named;
+    return ok;
+}
+
+static bool write_trees(struct mining *mining) {
+    if (!mining->request->work) return true;
+    bool ok =
+        adopt(mining, learner_write(mining->learner, mining->err)) && name_rules(mining) &&
+        work_write_trees(mining->request, mining->mined->grammar, &mining->taught, mining->err);
+    grammar_free(mining->mined->grammar);
+    mining->mined->grammar = NULL;
+    return ok && finish(mining, STAGE_TREES);
+}
+
+/* The grammar is judged by the inputs that were kept back, and then learns from them too. */
+static bool learn_held_out(struct mining *mining) {
+    struct mined *mined = mining->mined;
+    if (!adopt(mining, learner_write(mining->learner, mining->err))) return false;
+    if (mining->held_out.count < ENOUGH_HELD_OUT) {
+        begin(mining, FOR_MUTANTS);
+        evaluate_mutants(mining->subject, &mining->taught, MUTANTS, mining->request->seed,
+                         &mining->mutants);
+        subject_set_budget(mining->subject, mining->whole);
+    }
+    vec_each (mutant, &mining->mutants.strings)
+        if (mining->held_out.count < ENOUGH_HELD_OUT &&
+            interner_find(&mining->inputs, *mutant) == NONE)
+            vec_push(&mining->held_out, *mutant);
+    mined->held_out = mining->held_out.count;
+    mined->recalled =
+        evaluate_recall(mined->grammar, mining->held_out.items, mined->held_out).parsed;
+    void (*const steps[])(struct learner *) = {learner_merge, learner_widen};
+    begin(mining, FOR_HELD_OUT);
+    learner_add(mining->learner, &mining->held_out);
+    end(mining);
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        begin(mining, FOR_HELD_OUT);
+        steps[i](mining->learner);
+        end(mining);
+    }
+    return true;
+}
+
+static double share_had(const harrier_grammar *grammar, const bytes_vec *inputs) {
+    return share_of(evaluate_recall(grammar, inputs->items, inputs->count).parsed, inputs->count);
+}
+
+/* A grammar of tokens that lacks its own inputs has cut them wrongly. */
+static bool try_bytes(struct mining *mining) {
+    double had = share_had(mining->mined->grammar, &mining->taught);
+    if (mining->mined->cut_short || !learner_has_tokens(mining->learner) || had >= POOR_SHARE)
+        return true;
+    struct budget whole = subject_narrow(mining->subject, FOR_MERGING);
+    struct learner *learner =
+        learner_new(mining->subject, &mining->taught,
+                    (struct learner_options){mining->request->seed, mining->request->printable,
+                                             .by_bytes = true, &mining->words});
+    harrier_grammar *grammar = NULL;
+    if (learner_add(learner, &mining->taught)) {
+        learner_add(learner, &mining->held_out);
+        learner_merge(learner);
+        grammar = subject_spent(mining->subject) ? NULL : learner_write(learner, mining->err);
+    }
+    subject_set_budget(mining->subject, whole);
+    if (grammar && share_had(grammar, &mining->taught) > had)
+        adopt(mining, grammar);
+    else
+        grammar_free(grammar);
+    learner_free(learner);
+    return true;
+}
+
+static bool merge_and_widen(struct mining *mining) {
+    begin(mining, FOR_MERGING);
+    learner_merge(mining->learner);
+    end(mining);
+    if (mining->request->work || stops_at(mining, STAGE_MERGE)) {
+        if (!finish_with(mining, STAGE_MERGE, learner_write(mining->learner, mining->err)))
+            return false;
+        if (stops_at(mining, STAGE_MERGE)) return true;
+    }
+    begin(mining, FOR_WIDENING);
+    learner_widen(mining->learner);
+    end(mining);
+    return (mining->request->brief || learn_held_out(mining)) &&
+           adopt(mining, learner_write(mining->learner, mining->err)) && try_bytes(mining) &&
+           finish_with(mining, STAGE_WIDEN, mining->mined->grammar);
+}
+
+/* The grammar of the inputs and nothing else, for want of runs to learn more. */
+static harrier_grammar *list_inputs(struct mining *mining) {
+    struct builder *builder = builder_new();
+    struct finish_options options = {.start = builder_define(builder, "start", (struct place){0})};
+    vec_each (input, &mining->inputs.strings) {
+        struct symbol text = builder_literal(builder, *input);
+        builder_add(builder, options.start, &text, input->size > 0, 1, (struct place){0});
+    }
+    return builder_finish(builder, options, mining->err);
+}
+
+/* The stages up to widening. */
+static bool induce(struct mining *mining) {
+    const struct mine_request *request = mining->request;
+    struct mined *mined = mining->mined;
+    if (!work_write_traces(request, mining->subject, &mining->inputs, mining->err) ||
+        !finish(mining, STAGE_TRACE))
+        return false;
+    if (stops_at(mining, STAGE_TRACE)) return true;
+    subject_add_words(mining->subject, &mining->words);
+    choose_inputs(mining);
+    begin(mining, FOR_TREES);
+    mining->learner = learner_new(
+        mining->subject, &mining->taught,
+        (struct learner_options){request->seed, request->printable, .words = &mining->words});
+    bool has_any = learner_add(mining->learner, &mining->taught);
+    end(mining);
+    if (!has_any) return adopt(mining, list_inputs(mining));
+    bool ok = write_trees(mining) && (stops_at(mining, STAGE_TREES) || merge_and_widen(mining));
+    learner_list_examples(mining->learner, &mined->inputs);
+    learner_list_tokens(mining->learner, &mined->words, &mined->unused);
+    return ok && work_write_tokens(request, &mined->words, &mined->unused, mining->err);
 }
 
 static bool learn(struct mining *mining) {
     const struct mine_request *request = mining->request;
     struct mined *mined = mining->mined;
-    enum mine_stage kept =
-        request->until && request->until < mining->done ? request->until : mining->done;
+    enum mine_stage kept = stops_at(mining, mining->done) ? request->until : mining->done;
     if (kept > STAGE_REFINE) kept = STAGE_REFINE;
-    mined->from_traces = subject_has_traces(mining->subject);
-    bool has_fallback =
-        mined->from_traces && mining->samples.strings.count && !request->brief && !request->until;
-    struct budget whole = subject_narrow(mining->subject, has_fallback ? BEFORE_FALLBACK : 1);
+    vec_each (input, &mining->inputs.strings) intern(&mined->inputs, *input);
     if (kept >= STAGE_WIDEN) {
         notice(request->notices, "going on from %s/%s.bnf", request->work, mine_stage_name(kept));
         if (!(mined->grammar = work_read_grammar(request, kept, mining->err))) return false;
-    } else if (mined->from_traces && !learn_from_traces(mining)) {
-        return false;
+    } else if (!mining->inputs.strings.count) {
+        return explain_nothing(mining), true;
+    } else {
+        notice(request->notices, "search: %zu accepted inputs", mining->inputs.strings.count);
+        if (!work_write_inputs(request, &mining->inputs, mining->err) ||
+            !finish(mining, STAGE_SEARCH) || (!stops_at(mining, STAGE_SEARCH) && !induce(mining)))
+            return false;
     }
-    vec_each (sample, &mining->samples.strings) intern(&mined->inputs, *sample);
-    if (!mined->grammar) {
-        if (!mined->inputs.strings.count || mining_stops_at(mining, STAGE_TREES)) return true;
-        mined->from_traces = false;
-        subject_set_budget(mining->subject, whole);
-        return mining_finish_with(mining, STAGE_REFINE, learn_from_verdicts(mining, mining->err));
-    }
-    if (kept == STAGE_REFINE || mining_stops_at(mining, STAGE_WIDEN)) return true;
-    if (!mining_refine(mining)) return false;
-    subject_set_budget(mining->subject, whole);
-    try_fallbacks(mining);
-    return work_write_grammar(request, STAGE_REFINE, mined->grammar, mining->err);
-}
-
-static void check_recall(struct mining *mining) {
-    struct mined *mined = mining->mined;
-    struct interner *valid = &mining->unseen;
-    vec_each (input, &mining->walked.strings) intern(valid, *input);
-    vec_each (input, &mining->samples.strings) intern(valid, *input);
-    mined->lists_cases = mined->from_traces && mined->grammar->rules.count > MANY_RULES &&
-                         mining->examples.all.count && !examples_nest(&mining->examples) &&
-                         !mining->examples.lexicon.stackers.count;
-    mined->checked = valid->strings.count;
-    mined->parsed = evaluate_recall(mined->grammar, valid->strings.items, mined->checked).parsed;
-    vec_each (word, &mining->examples.lexicon.literals.strings) {
-        bool is_used = !is_letter(word->data[0]);
-        vec_each (input, &mined->inputs.strings) is_used |= bytes_find(*input, *word) != NULL;
-        if (!is_used) intern(&mined->unused, *word);
-    }
-}
-
-static void estimate_recall(struct mining *mining) {
-    struct mined *mined = mining->mined;
-    struct interner fresh = {0};
-    crossings_find_fresh(mining->subject, mined->inputs.strings.items, mined->inputs.strings.count,
-                         mining->request->seed, &fresh);
-    mined->held_out = fresh.strings.count;
-    mined->recalled =
-        evaluate_recall(mined->grammar, fresh.strings.items, fresh.strings.count).parsed;
-    interner_free(&fresh);
+    if (!mined->grammar || kept == STAGE_REFINE || stops_at(mining, STAGE_WIDEN)) return true;
+    begin(mining, FOR_REFINING);
+    dampen_grammar(mining->subject, mined->grammar, request->seed);
+    end(mining);
+    return finish_with(mining, STAGE_REFINE, tidy_grammar(mined->grammar, mining->err));
 }
 
 bool mined_is_poor(const struct mined *mined) {
-    return mined->lists_cases ||
-           (mined->precision.judged && share_not_rejected(mined->precision) < POOR_SHARE) ||
+    return (mined->precision.judged && share_not_rejected(mined->precision) < POOR_SHARE) ||
            (mined->held_out >= FEWEST_HELD_OUT &&
             share_of(mined->recalled, mined->held_out) < POOR_SHARE) ||
            (mined->checked && share_of(mined->parsed, mined->checked) < POOR_SHARE);
@@ -145,115 +335,57 @@ bool mined_text_is_poor(struct bytes text) {
 
 static bool conclude(struct mining *mining) {
     struct mined *mined = mining->mined;
-    if (!mining_stops_at(mining, STAGE_REFINE) &&
-        !mining_finish_with(mining, STAGE_TIDY, tidy_grammar(mined->grammar, mining->err)))
-        return false;
+    if (!stops_at(mining, STAGE_REFINE)) {
+        begin(mining, FOR_HELD_OUT);
+        bool ok = name_rules(mining);
+        subject_set_budget(mining->subject, mining->whole);
+        if (!ok || !finish_with(mining, STAGE_TIDY, mined->grammar)) return false;
+    }
     mined->precision =
         evaluate_grammar(mining->subject, mined->grammar, JUDGED, mining->request->seed + 1);
-    if (!mining->request->brief) check_recall(mining);
-    estimate_recall(mining);
+    mined->checked = mining->samples.strings.count;
+    mined->parsed =
+        evaluate_recall(mined->grammar, mining->samples.strings.items, mined->checked).parsed;
     if (mined_is_poor(mined))
         buf_printf(&mined->text,
-                   "%s the target accepted %zu of %zu inputs from it, and it had %zu of %zu "
-                   "held-out ones.\n",
+                   "%s the target accepted %zu of %zu inputs from it, and it had %zu of %zu valid "
+                   "ones.\n",
                    POOR_HEADING, mined->precision.accepted, mined->precision.judged,
-                   mined->recalled, mined->held_out);
+                   mined->recalled + mined->parsed, mined->held_out + mined->checked);
     grammar_write_bnf(mined->grammar, &mined->text);
-    vec_each (word, &mined->grammar->literals.strings) {
+    vec_each (word, &mined->grammar->literals.strings)
         if (word->size > 1) intern(&mined->words, *word);
-    }
-    return subject_check(mining->subject, mining->err);
-}
-
-static void explain_nothing(struct mining *mining) {
-    struct subject_counts counts = subject_counts(mining->subject);
-    harrier_error *why = &mining->mined->why;
-    mining->mined->ending = MINE_NOTHING_ACCEPTED;
-    if (counts.runs && !counts.rejected)
-        error_set(why, HARRIER_BAD_INPUT,
-                  "the target crashed or hung on every input; is the command right?");
-    else if (mining->request->sample_count && !mining->samples.strings.count)
-        error_set(why, HARRIER_BAD_INPUT,
-                  "the target accepts none of the samples; if it accepts with another exit status "
-                  "than 0, give --accept-exit");
-    else if (!subject_has_traces(mining->subject))
-        error_set(why, HARRIER_BAD_INPUT,
-                  "the target cannot be traced, so it takes samples: give a few valid inputs with "
-                  "-i, or build it with harrier cc");
-    else
-        error_set(why, HARRIER_BAD_INPUT,
-                  "found no input that the target accepts; give a few with -i%s",
-                  mining->mined->cut_short ? ", or more --time" : "");
-}
-
-/* A few short inputs will do, since they are known to be valid. */
-static void infer_refusals(struct mining *mining) {
-    const struct mine_request *request = mining->request;
-    struct subject *subject = mining->subject;
-    if (subject_has_coverage(subject) && !subject_refusals_are_inferred(subject) &&
-        evaluate_seldom_rejects(subject)) {
-        bytes_vec valid = {0};
-        for (size_t i = 0; i < request->sample_count; i++) vec_push(&valid, request->samples[i]);
-        for (size_t i = 0; i < request->found_count; i++) vec_push(&valid, request->found[i]);
-        evaluate_infer_refusals(subject, &valid, true);
-        vec_free(&valid);
-    }
-    if ((mining->mined->inferred = subject_refusals_are_inferred(subject)))
-        notice(request->notices, "the target does not say when it refuses an input, so that is "
-                                 "inferred from its coverage");
+    return true;
 }
 
 static bool run_stages(struct mining *mining) {
-    const struct mine_request *request = mining->request;
     struct mined *mined = mining->mined;
-    struct interner earlier = {0};
-    bool ok = work_open(request, &mining->done, mining->err) &&
-              work_mark_done(request, mining->done, mining->err) &&
-              work_read_inputs(request, &earlier, &mining->keywords, mining->err);
-    infer_refusals(mining);
-    for (size_t i = 0; i < request->found_count; i++) intern(&earlier, request->found[i]);
-    subject_keep_accepted(mining->subject, request->samples, request->sample_count,
-                          &mining->samples);
-    subject_keep_accepted(mining->subject, earlier.strings.items, earlier.strings.count,
-                          &mined->inputs);
-    interner_free(&earlier);
-    if (!ok) return false;
-    if (!evaluate_can_reject(mining->subject, mining->samples.strings.items,
-                             mining->samples.strings.count, &mined->why)) {
+    if (!gather_inputs(mining)) return false;
+    if (!evaluate_can_reject(mining->subject, mining->inputs.strings.items,
+                             mining->inputs.strings.count, &mined->why)) {
         mined->ending = MINE_REJECTS_NOTHING;
-        return subject_check(mining->subject, mining->err);
+        return true;
     }
     struct budget whole = subject_narrow(mining->subject, ALL_BUT_JUDGING);
-    ok = learn(mining);
+    bool ok = learn(mining);
     subject_set_budget(mining->subject, whole);
-    if (!ok) return false;
-    if (mined->grammar) return conclude(mining);
-    mined->ending = MINE_STOPPED;
-    if (!mined->inputs.strings.count) explain_nothing(mining);
-    return subject_check(mining->subject, mining->err);
-}
-
-void mining_free(struct mining *mining) {
-    examples_free(&mining->examples);
-    interner_free(&mining->samples);
-    interner_free(&mining->walked);
-    interner_free(&mining->unseen);
-    interner_free(&mining->keywords);
+    if (ok && !mined->grammar && !mined->ending) mined->ending = MINE_STOPPED;
+    return ok && (!mined->grammar || conclude(mining));
 }
 
 bool mine(struct subject *subject, const struct mine_request *request, struct mined *mined,
           harrier_error *err) {
-    for (struct budget whole = subject_narrow(subject, 1);; subject_set_budget(subject, whole)) {
-        *mined = (struct mined){0};
-        struct mining mining = {subject, request, mined, .err = err};
-        bool ok = run_stages(&mining);
-        mining_free(&mining);
-        const char *why = subject_start_again(subject);
-        if (!why) return ok;
-        notice(request->notices, "%s; starting again", why);
-        mined_free(mined);
-        if (!work_mark_done(request, 0, err)) return *mined = (struct mined){0}, false;
-    }
+    *mined = (struct mined){0};
+    struct mining mining = {subject, request, mined, .err = err};
+    bool ok = run_stages(&mining) && subject_check(subject, err);
+    learner_free(mining.learner);
+    interner_free(&mining.samples);
+    interner_free(&mining.inputs);
+    interner_free(&mining.words);
+    interner_free(&mining.mutants);
+    vec_free(&mining.taught);
+    vec_free(&mining.held_out);
+    return ok;
 }
 
 void mined_free(struct mined *mined) {

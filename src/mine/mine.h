@@ -1,10 +1,11 @@
-/* Learns the language that a subject accepts, within the subject's budget. */
+/* Learns the language that a subject accepts, within the subject's budget. It looks for no inputs:
+ * they come from the user or from a campaign. */
 #pragma once
 
 #include "mine/polish/evaluate.h"
 
 enum mine_stage {
-    STAGE_SEARCH = 1, /* find accepted inputs */
+    STAGE_SEARCH = 1, /* the caller's campaign */
     STAGE_TRACE,
     STAGE_TREES,
     STAGE_MERGE,
@@ -23,16 +24,13 @@ enum mine_stage mine_stage_named(const char *name);
 struct mine_request {
     const struct bytes *samples; /* those that the subject does not accept are passed over */
     size_t sample_count;
-    const struct bytes *found; /* more inputs, by a search; they are trusted less than samples */
+    const struct bytes *found; /* more, of which the grammar need not have every oddity */
     size_t found_count;
     uint64_t seed;
-    bool samples_only;       /* look for no other inputs */
-    bool brief;              /* leave out the checks for what the search has missed */
-    bool printable;          /* keep to printable ASCII and white space */
-    size_t most_inputs;      /* at which the search stops */
-    double stop_probability; /* that the search leaves an accepted input as it is */
-    const char *work;        /* a folder for each stage's result; those there are not made again */
-    const char *work_key;    /* says whose results they are */
+    bool brief;           /* keep no inputs back to estimate recall on */
+    bool printable;       /* keep to printable ASCII and white space */
+    const char *work;     /* a folder for each stage's result; those there are not made again */
+    const char *work_key; /* says whose results they are */
     enum mine_stage until;
     struct notices notices; /* a line for each stage */
 };
@@ -49,16 +47,15 @@ struct mined {
     harrier_error why;        /* for the last two: what to do about it */
     harrier_grammar *grammar; /* NULL unless it is MINE_LEARNED */
     struct buf text;          /* the grammar as .bnf */
-    struct interner words;    /* its keywords and operators, or the lexer's */
+    struct interner words;    /* its keywords and operators */
     struct interner inputs;   /* accepted ones, which between them show all of the grammar */
-    struct interner unused;   /* the lexer's keywords that none of those has */
+    struct interner unused;   /* reserved words that none of those has */
     struct precision precision;
-    size_t held_out, recalled; /* accepted inputs that no learner saw; those that it has */
-    size_t checked, parsed; /* valid inputs that were found without a grammar; those that it has */
-    bool lists_cases; /* it is the automaton of a state machine, as far as that was explored */
-    bool from_traces;
-    bool inferred;  /* refusals were told from coverage */
-    bool cut_short; /* by the budget */
+    size_t held_out, recalled; /* accepted inputs that it had not seen; those that it then had */
+    size_t checked, parsed;    /* the accepted samples; those that it has */
+    bool from_traces;          /* some of its rules are named after functions */
+    bool inferred;             /* refusals were told from coverage */
+    bool cut_short;            /* by the budget */
 };
 
 /* Whether it generates too much that is refused, or lacks too much that is valid. */
@@ -66,9 +63,8 @@ bool mined_is_poor(const struct mined *mined);
 /* For the text of a grammar that mine() wrote: whether it says so of itself. */
 bool mined_text_is_poor(struct bytes text);
 
-/* With a budget of runs, the same seed and samples give the same result. A subject may be mined
- * again with a new budget, and remembers its verdicts. False only if running or writing failed.
- * Release the result either way. */
+/* With a budget of runs, the same seed and inputs give the same result. False only if running or
+ * writing failed. Release the result either way. */
 bool mine(struct subject *subject, const struct mine_request *request, struct mined *mined,
           harrier_error *err);
 void mined_free(struct mined *mined);

@@ -12,9 +12,9 @@ struct subject {
     struct subject_options options;
     struct subject_counts counts;
     struct table answers;   /* by the input's hash */
+    VEC(uint64_t) failed;   /* the hashes of those that are too dear to ask again */
     struct markers markers; /* if known, they tell which accepted runs the parser refused */
     size_t batch_size;
-    const char *change; /* why the answers are wrong, or NULL */
     bool broken;
     harrier_error error;
 };
@@ -31,13 +31,14 @@ void subject_close(struct subject *subject) {
     if (!subject) return;
     if (subject->source.close) subject->source.close(subject->source.context);
     table_free(&subject->answers);
+    vec_free(&subject->failed);
     free(subject);
 }
 
 bool subject_spent(const struct subject *subject) {
     struct budget budget = subject->options.budget;
-    return subject->broken || subject->change ||
-           (budget.runs && subject->counts.runs >= budget.runs) || deadline_due(budget.deadline);
+    return subject->broken || (budget.runs && subject->counts.runs >= budget.runs) ||
+           deadline_due(budget.deadline);
 }
 
 /* How many inputs the next batch may have. */
@@ -61,6 +62,7 @@ static enum answer record(struct subject *subject, struct bytes input,
     }
     counts->runs++;
     table_put(&subject->answers, hash_bytes(input), answer);
+    if (answer == ANSWER_FAILED) vec_push(&subject->failed, hash_bytes(input));
     if ((answer == ANSWER_FAILED || outcome->reported) && subject->options.on_failure &&
         !subject->broken)
         subject->broken =
@@ -73,31 +75,20 @@ static bool run_source(struct subject *subject, const struct bytes *inputs, size
     const struct subject_source *source = &subject->source;
     subject->broken = subject->broken ||
                       !source->run(source->context, inputs, count, mode, outcomes, &subject->error);
-    if (source->changed_verdicts && !subject->change)
-        subject->change = source->changed_verdicts(source->context);
     return !subject->broken;
 }
 
-/* The markers are edges of the program itself, so a traced input runs there as well. */
-static void run_and_judge(struct subject *subject, const struct bytes *inputs, size_t count,
-                          enum trace_mode mode, struct outcome *outcomes) {
-    bool refused[BATCH_LIMIT];
-    if (!run_source(subject, inputs, count, TRACE_EDGES, outcomes)) return;
-    for (size_t i = 0; i < count; i++)
-        refused[i] = markers_judge(&subject->markers, &outcomes[i]) == INPUT_REFUSED;
-    if (mode && !run_source(subject, inputs, count, mode, outcomes)) return;
-    for (size_t i = 0; i < count; i++)
-        if (outcome_is_verdict(&outcomes[i]))
-            outcomes[i].ending = refused[i] ? RUN_REJECTED : RUN_ACCEPTED;
-}
-
 static bool run_batch(struct subject *subject, const struct bytes *inputs, size_t count,
-                      enum trace_mode mode, struct outcome *outcomes) {
+                      struct outcome *outcomes) {
     double started = clock_now();
-    if (markers_are_known(&subject->markers))
-        run_and_judge(subject, inputs, count, mode, outcomes);
-    else
-        run_source(subject, inputs, count, mode, outcomes);
+    bool infers = markers_are_known(&subject->markers);
+    if (!run_source(subject, inputs, count, infers ? TRACE_EDGES : TRACE_OFF, outcomes))
+        return false;
+    for (struct outcome *outcome = outcomes; infers && outcome < outcomes + count; outcome++)
+        if (outcome_is_verdict(outcome))
+            outcome->ending = markers_judge(&subject->markers, outcome) == INPUT_REFUSED
+                                  ? RUN_REJECTED
+                                  : RUN_ACCEPTED;
     if (subject->options.budget.deadline.at > 0 && clock_now() - started > BATCH_SECONDS)
         subject->batch_size = max_size(count / 2, 1);
     else
@@ -117,7 +108,7 @@ void subject_ask(struct subject *subject, const struct bytes *inputs, size_t cou
             if (table_get(&subject->answers, hash) == NONE && table_add(&waiting, hash))
                 batch[size++] = inputs[next];
         }
-        if (!size || !run_batch(subject, batch, size, TRACE_OFF, outcomes)) break;
+        if (!size || !run_batch(subject, batch, size, outcomes)) break;
         for (size_t i = 0; i < size; i++) record(subject, batch[i], &outcomes[i]);
     }
     table_free(&waiting);
@@ -127,13 +118,10 @@ void subject_ask(struct subject *subject, const struct bytes *inputs, size_t cou
     }
 }
 
-bool subject_was_asked(const struct subject *subject, struct bytes input) {
-    return table_get(&subject->answers, hash_bytes(input)) != NONE;
-}
-
 bool subject_accepts(struct subject *subject, struct bytes input) {
-    enum answer answer;
-    subject_ask(subject, &input, 1, &answer);
+    uint32_t known = table_get(&subject->answers, hash_bytes(input));
+    enum answer answer = known;
+    if (known == NONE) subject_ask(subject, &input, 1, &answer);
     return answer == ANSWER_YES;
 }
 
@@ -146,8 +134,9 @@ void subject_keep_accepted(struct subject *subject, const struct bytes *inputs, 
     free(answers);
 }
 
-static void forget_answers(struct subject *subject) {
+void subject_forget_answers(struct subject *subject) {
     table_clear(&subject->answers);
+    vec_each (hash, &subject->failed) table_put(&subject->answers, *hash, ANSWER_FAILED);
     subject->counts.accepted = subject->counts.rejected = 0;
 }
 
@@ -173,7 +162,7 @@ bool subject_infer_refusals(struct subject *subject, const struct bytes *inputs,
                                      are_valid,       .run = run_for_markers,
                                      .context = &run, .batch_size = MARKER_BATCH};
     if (subject->source.has_coverage) markers_infer(&request, &subject->markers);
-    if (markers_are_known(&subject->markers)) forget_answers(subject);
+    if (markers_are_known(&subject->markers)) subject_forget_answers(subject);
     return markers_are_known(&subject->markers);
 }
 
@@ -183,7 +172,7 @@ void subject_learn_refusals(struct subject *subject, const struct bytes *sound,
     struct marker_request request = {sound, count, .run = run_for_markers, .context = &run,
                                      .batch_size = MARKER_BATCH};
     if (subject->source.has_coverage) markers_learn(&request, spoilt, &subject->markers);
-    forget_answers(subject);
+    subject_forget_answers(subject);
 }
 
 void subject_add_edges(struct subject *subject, const struct bytes *inputs, size_t count,
@@ -204,27 +193,20 @@ bool subject_refusals_are_inferred(const struct subject *subject) {
 
 bool subject_has_coverage(const struct subject *subject) { return subject->source.has_coverage; }
 
-const char *subject_start_again(struct subject *subject) {
-    const char *why = subject->change;
-    if (why) forget_answers(subject);
-    subject->change = NULL;
-    return why;
-}
+bool subject_is_python(const struct subject *subject) { return subject->source.is_python; }
 
 bool subject_has_traces(const struct subject *subject) { return subject->source.function_name; }
 
 void subject_trace(struct subject *subject, const struct bytes *inputs, size_t count,
-                   enum trace_mode mode, trace_reader *read, void *context) {
+                   trace_reader *read, void *context) {
     struct outcome outcomes[TRACE_BATCH];
     for (size_t next = 0, size; next < count && (size = room(subject)); next += size) {
         size = min_size(min_size(size, TRACE_BATCH), count - next);
-        if (!run_batch(subject, inputs + next, size, mode, outcomes)) return;
-        for (size_t i = 0; i < size; i++) {
-            enum answer answer = record(subject, inputs[next + i], &outcomes[i]);
-            if (answer == ANSWER_NONE) return;
-            subject->counts.traced++;
-            read(context, next + i, answer, outcomes[i].detail->trace);
-        }
+        if (!run_source(subject, inputs + next, size, TRACE_FULL, outcomes)) return;
+        subject->counts.runs += size;
+        for (size_t i = 0; i < size; i++)
+            if (outcome_is_verdict(&outcomes[i]))
+                read(context, next + i, outcomes[i].detail->trace);
     }
 }
 
@@ -249,11 +231,6 @@ struct budget subject_narrow(struct subject *subject, double share) {
     if (whole.deadline.at > 0)
         part->deadline = deadline_within(whole.deadline, (whole.deadline.at - clock_now()) * share);
     return whole;
-}
-
-void subject_limit_runs(struct subject *subject, uint64_t more) {
-    uint64_t *limit = &subject->options.budget.runs;
-    if (!*limit || *limit > subject->counts.runs + more) *limit = subject->counts.runs + more;
 }
 
 void subject_set_budget(struct subject *subject, struct budget budget) {

@@ -6,7 +6,7 @@
 #include "mine/markers.h"
 #include "runtime/trace/events.h"
 
-/* What runs the parser: a program (subject_open), or Python. */
+/* What runs the parser: a target (subject_open), or a stand-in in tests. */
 struct subject_source {
     void *context;
     /* As exec_run, for at most BATCH_LIMIT inputs. Of an outcome only `ending` and `detail` need
@@ -18,9 +18,8 @@ struct subject_source {
     /* Adds the parser's constant strings, among which keywords are looked for. May be NULL. */
     void (*add_words)(void *context, struct interner *words);
     void (*close)(void *context);
+    bool is_python;
     bool has_coverage; /* the outcomes of `run` have all their features if `mode` is TRACE_EDGES */
-    /* May be NULL. Asked after each batch: why earlier verdicts have now proved wrong, or NULL. */
-    const char *(*changed_verdicts)(void *context);
 };
 
 /* One more mode for `run`, which gives no trace. */
@@ -38,12 +37,12 @@ struct subject_options {
     bool (*on_failure)(void *context, struct bytes input, const struct outcome *outcome,
                        harrier_error *err);
     void *context;
-    unsigned jobs; /* that trace a program with a main */
+    unsigned jobs; /* that run a program with a main */
     bool untraced; /* a twin is not to be started */
 };
 
 struct subject_counts {
-    uint64_t runs, traced, accepted, rejected, crashed, hung; /* of runs, not of questions */
+    uint64_t runs, accepted, rejected, crashed, hung; /* of runs, not of questions */
 };
 
 /* A crash or a hang is ANSWER_FAILED. ANSWER_NONE: the budget is spent, or running failed. */
@@ -62,7 +61,6 @@ void subject_close(struct subject *subject);
  * not asked about before are run. */
 void subject_ask(struct subject *subject, const struct bytes *inputs, size_t count,
                  enum answer *answers);
-bool subject_was_asked(const struct subject *subject, struct bytes input);
 bool subject_accepts(struct subject *subject, struct bytes input);
 void subject_keep_accepted(struct subject *subject, const struct bytes *inputs, size_t count,
                            struct interner *accepted);
@@ -80,18 +78,18 @@ void subject_add_edges(struct subject *subject, const struct bytes *inputs, size
                        struct table *edges);
 bool subject_refusals_are_inferred(const struct subject *subject);
 bool subject_has_coverage(const struct subject *subject);
-/* If verdicts have proved wrong, the subject counts as spent until this is called. It returns why,
- * having forgotten them all, or else NULL. */
-const char *subject_start_again(struct subject *subject);
+/* What a Python function's None means may become clear only once it has seen some inputs. */
+void subject_forget_answers(struct subject *subject);
 
+bool subject_is_python(const struct subject *subject);
 bool subject_has_traces(const struct subject *subject);
 
 /* The trace is valid during the call, which must not ask the subject anything. */
-typedef void trace_reader(void *context, size_t index, enum answer answer, struct bytes trace);
+typedef void trace_reader(void *context, size_t index, struct bytes trace);
 
 /* Runs every input, in order, until the budget is spent. */
 void subject_trace(struct subject *subject, const struct bytes *inputs, size_t count,
-                   enum trace_mode mode, trace_reader *read, void *context);
+                   trace_reader *read, void *context);
 /* NULL if it is not known. */
 const char *subject_function_name(struct subject *subject, uint32_t function);
 void subject_add_words(struct subject *subject, struct interner *words);
@@ -101,8 +99,6 @@ struct subject_counts subject_counts(const struct subject *subject);
 bool subject_spent(const struct subject *subject);
 /* Narrows the budget to a share of what is left, for one stage. Returns the budget to put back. */
 struct budget subject_narrow(struct subject *subject, double share);
-/* Narrows it further, to at most so many more runs. */
-void subject_limit_runs(struct subject *subject, uint64_t more);
 void subject_set_budget(struct subject *subject, struct budget budget);
 /* False, with the error, if running has failed; that also spends the budget. */
 bool subject_check(const struct subject *subject, harrier_error *err);

@@ -1,14 +1,14 @@
 #include "mine/work.h"
 
-#include <inttypes.h>
-
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "mine/traced/names.h"
+#include "base/tokens.h"
+#include "mine/traces.h"
+#include "syntax/parse.h"
 
-enum { WORK_FORMAT = 1, LONGEST_QUOTE = 60, DEEPEST_INDENT = 100 };
+enum { WORK_FORMAT = 1, LONGEST_QUOTE = 60, DEEPEST_INDENT = 100, MOST_LISTED = 200 };
 
 static char *path_in(const struct mine_request *request, const char *name) {
     return path_join(request->work, name);
@@ -40,6 +40,13 @@ bool work_open(const struct mine_request *request, enum mine_stage *done, harrie
     json_decref(stages);
     free(path);
     return ok;
+}
+
+bool work_has_inputs(const struct mine_request *request) {
+    struct mine_request quiet = *request;
+    enum mine_stage done;
+    quiet.notices = (struct notices){0};
+    return work_open(&quiet, &done, &(harrier_error){0}) && done >= STAGE_SEARCH;
 }
 
 bool work_mark_done(const struct mine_request *request, enum mine_stage done, harrier_error *err) {
@@ -85,24 +92,29 @@ bool work_read_inputs(const struct mine_request *request, struct interner *input
     return ok;
 }
 
-static bool write_tokens(const struct mine_request *request, const struct lexicon *lexicon,
-                         harrier_error *err) {
-    const struct interner *lists[] = {&lexicon->alphabet, &lexicon->skipped, &lexicon->extras};
-    const char *headings[] = {"tried:", "skipped:", "others:"};
-    struct buf out = {0};
+bool work_write_tokens(const struct mine_request *request, const struct interner *tokens,
+                       const struct interner *unused, harrier_error *err) {
+    if (!request->work) return true;
+    const struct interner *lists[] = {tokens, unused};
+    struct buf all = {0}, keywords = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        buf_add_text(&out, headings[i]);
+        buf_add_text(&all, i ? "\nunused:" : "used:");
         vec_each (token, &lists[i]->strings) {
-            buf_add_byte(&out, ' ');
-            text_add_quoted(&out, *token, LONGEST_QUOTE);
+            buf_add_byte(&all, ' ');
+            text_add_quoted(&all, *token, LONGEST_QUOTE);
+            if (looks_like_keyword(*token, KEYWORD_LIMIT))
+                buf_printf(&keywords, "%s\n", token->data);
         }
-        buf_add_byte(&out, '\n');
     }
-    return write_in(request, "tokens.txt", &out, err);
+    buf_add_byte(&all, '\n');
+    bool ok = write_in(request, "tokens.txt", &all, err) &&
+              write_in(request, "keywords.txt", &keywords, err);
+    buf_free(&keywords);
+    return ok;
 }
 
 bool work_write_inputs(const struct mine_request *request, const struct interner *inputs,
-                       const struct lexicon *lexicon, harrier_error *err) {
+                       harrier_error *err) {
     if (!request->work) return true;
     char *folder = path_in(request, "inputs");
     bool ok = folder_make(folder, err);
@@ -113,14 +125,6 @@ bool work_write_inputs(const struct mine_request *request, const struct interner
         free(path);
     }
     free(folder);
-    struct buf list = {0};
-    vec_each (word, &lexicon->literals.strings) {
-        if (!is_letter(word->data[0])) continue;
-        buf_add(&list, *word);
-        buf_add_byte(&list, '\n');
-    }
-    ok = ok && write_in(request, "keywords.txt", &list, err) && write_tokens(request, lexicon, err);
-    buf_free(&list);
     return ok;
 }
 
@@ -130,76 +134,59 @@ static void add_heading(struct buf *out, struct bytes text) {
     buf_add_byte(out, '\n');
 }
 
-struct listing {
+struct trace_listing {
     struct subject *subject;
-    bytes_vec texts;
-    struct run run;
+    const struct bytes *texts;
     struct buf out;
 };
 
-/* A line for each run of tests that one function made of one byte. */
-static void list_trace(void *context, size_t index, enum answer answer, struct bytes trace) {
-    struct listing *listing = context;
-    (void)answer;
-    run_scan(&listing->run, listing->texts.items[index], trace, NONE);
-    add_heading(&listing->out, listing->texts.items[index]);
-    const struct look *before = NULL;
-    vec_each (look, &listing->run.looks) {
-        const struct trace_event *event = look->event;
-        if (!event_is_test(event) || event->offset == NO_OFFSET) continue;
-        if (!before || before->call != look->call || before->event->offset != event->offset) {
-            buf_printf(&listing->out, "%s%6" PRIu32 " ", before ? "\n" : "", event->offset);
-            function_add_name(listing->subject, call_of(&listing->run, look)->function,
-                              &listing->out);
-        }
-        before = look;
-        struct interner wanted = {0};
-        event_add_wanted(event, &wanted);
-        vec_each (text, &wanted.strings) {
-            buf_add_byte(&listing->out, ' ');
-            text_add_quoted(&listing->out, *text, LONGEST_QUOTE);
-        }
-        interner_free(&wanted);
-    }
-    if (before) buf_add_byte(&listing->out, '\n');
+static void list_trace(void *context, size_t index, struct bytes trace) {
+    struct trace_listing *listing = context;
+    add_heading(&listing->out, listing->texts[index]);
+    traces_describe(listing->subject, trace, &listing->out);
 }
 
-bool work_write_traces(const struct mine_request *request, const struct examples *examples,
-                       harrier_error *err) {
-    if (!request->work) return true;
-    struct listing listing = {.subject = examples->subject};
-    vec_each (example, &examples->all) vec_push(&listing.texts, example->tree.text);
-    subject_trace(examples->subject, listing.texts.items, listing.texts.count, TRACE_FULL,
-                  list_trace, &listing);
-    vec_free(&listing.texts);
-    run_free(&listing.run);
+bool work_write_traces(const struct mine_request *request, struct subject *subject,
+                       const struct interner *inputs, harrier_error *err) {
+    if (!request->work || !subject_has_traces(subject)) return true;
+    struct trace_listing listing = {subject, .texts = inputs->strings.items};
+    subject_trace(subject, listing.texts, min_size(inputs->strings.count, MOST_LISTED), list_trace,
+                  &listing);
     return write_in(request, "traces.txt", &listing.out, err);
 }
 
-static void add_tree(struct buf *out, struct subject *subject, struct tree tree) {
-    int *depths = mem_new(tree.count, sizeof *depths);
-    for (size_t i = 0; i < tree.parts->after; i++) {
-        const struct part *part = &tree.parts[i];
-        if (i) depths[i] = depths[part->parent] + (depths[part->parent] < DEEPEST_INDENT);
-        buf_printf(out, "%*s", 2 * depths[i], "");
-        bool is_token = function_is_lexical(part->function);
-        if (part->kind == PART_CALL) function_add_name(subject, part->function, out);
-        if (is_token) buf_add_byte(out, ' '), i = part->after - 1;
-        if (is_token || part->kind != PART_CALL)
-            text_add_quoted(out, part_text(tree, part), LONGEST_QUOTE);
-        buf_add_byte(out, '\n');
+static void add_tree(struct buf *out, const harrier_grammar *grammar, struct bytes text,
+                     const node_vec *tree) {
+    u32_vec ends = {0}; /* of the subtrees that are open */
+    for (uint32_t i = 0; i < tree->count; i++) {
+        const struct node *node = &tree->items[i];
+        while (ends.count && vec_last(&ends) <= i) ends.count--;
+        struct bytes own = bytes_slice(text, node->start, node->end);
+        if (!all_bytes(own, is_space)) {
+            buf_printf(out, "%*s%s ", 2 * (int)min_size(ends.count, DEEPEST_INDENT), "",
+                       node_name(grammar, node));
+            text_add_quoted(out, own, LONGEST_QUOTE);
+            buf_add_byte(out, '\n');
+        }
+        vec_push(&ends, i + node->size);
     }
-    free(depths);
+    vec_free(&ends);
 }
 
-bool work_write_trees(const struct mine_request *request, const struct examples *examples,
-                      harrier_error *err) {
-    if (!request->work) return true;
+bool work_write_trees(const struct mine_request *request, const harrier_grammar *grammar,
+                      const bytes_vec *inputs, harrier_error *err) {
+    harrier_parser *parser = parser_new(grammar);
+    node_vec tree = {0};
     struct buf out = {0};
-    vec_each (example, &examples->all) {
-        add_heading(&out, example->tree.text);
-        add_tree(&out, examples->subject, example->tree);
+    vec_each (input, inputs) {
+        if (input >= inputs->items + MOST_LISTED) break;
+        if (parser_parse(parser, grammar->start, *input, &tree) != PARSE_ACCEPTED) continue;
+        tree_keep_named(grammar, &tree);
+        add_heading(&out, *input);
+        add_tree(&out, grammar, *input, &tree);
     }
+    vec_free(&tree);
+    parser_free(parser);
     return write_in(request, "trees.txt", &out, err);
 }
 

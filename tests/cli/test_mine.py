@@ -33,27 +33,25 @@ def score(grammar, language, target, folder):
     return harrier_json("eval", "-g", grammar, "-i", valid, "-n", 200, "--seed", 3, "--", *target)
 
 
-@pytest.mark.parametrize("name, compiler, lexer, rule", [
-    ("lookahead", "clang", "the lexer is lex", "postfix"),
-    ("on_demand", "gcc", "the lexer is scan", "entry"),
-    ("on_demand", "clang", "the lexer is scan", "entry"),
-    ("pratt", "clang", "the lexer is scan", "lambda"),
-    ("scannerless", "clang", "no lexer; skip_space skips space", "factor"),
-    ("tokens_first", "clang", "the lexer is tokenize", "operand"),
-    ("any_case", "clang", "the lexer is advance", "PRINT"),
-    ("class_table", "clang", "the lexer is scan", "condition"),
-    ("shunting_yard", "clang", "the lexer is lex", "expression"),
-    ("token_array", "clang", "the lexer is tokenize", "parse_where"),
-    ("two_ahead", "clang", "giving tokens to other calls", "parse_function"),
+@pytest.mark.parametrize("name, compiler, rule", [
+    ("lookahead", "clang", "condition"),
+    ("on_demand", "gcc", "entry"),
+    ("on_demand", "clang", "entry"),
+    ("pratt", "clang", "if_statement"),
+    ("scannerless", "clang", "term"),
+    ("tokens_first", "clang", "condition"),
+    ("any_case", "clang", "PRINT"),
+    ("class_table", "clang", "condition"),
+    ("shunting_yard", "clang", "expression"),
+    ("token_array", "clang", "parse_insert"),
+    ("two_ahead", "clang", "parse_function"),
 ])
-def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, lexer, rule):
+def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, rule):
     target = [build(name, "-DHARNESS", compiler=compiler), *["@@"] * (name == "tokens_first")]
     grammar = tmp_path / "learned.bnf"
-    needs_no_refining = name in ("scannerless", "tokens_first")
-    budget = ["--runs", 30000, "--until", "widen"] if needs_no_refining else ["--runs", 250000]
-    done = harrier("mine", "-o", grammar, "--time", 0, "--seed", 1, *budget, "--", *target,
-                   timeout=500)
-    assert lexer in done.stderr.decode()
+    runs = 40000 if name == "tokens_first" else 300000  # that one forks
+    harrier("mine", "-o", grammar, "--time", 0, "--seed", 1, "--runs", runs, "--", *target,
+            timeout=500)
     assert re.search(rf"^{rule} ::=", grammar.read_text(), re.MULTILINE)
     figures = score(grammar, SOURCES / f"{name}.bnf", target, tmp_path)
     assert figures["precision"] >= 0.95
@@ -61,9 +59,10 @@ def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, lex
 
 
 def test_a_program_that_exits_at_an_error_is_traced(build, tmp_path):
-    done = harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--seed", 1, "--runs", 1500,
-                   "--", build("scannerless"), status=None)
-    assert b"no lexer; skip_space skips space" in done.stderr
+    harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--seed", 1, "--runs", 15000,
+            "--work", tmp_path, "--until", "trace", "--", build("scannerless"))
+    assert "skip_space" in (tmp_path / "traces.txt").read_text()
+    assert all(b"program" in path.read_bytes() for path in (tmp_path / "inputs").iterdir())
 
 
 def test_a_parser_made_by_flex_and_bison_is_learned_from_nothing(tmp_path):
@@ -90,14 +89,15 @@ def test_a_grammar_that_lacks_valid_inputs_is_not_called_good(build, tmp_path):
 
 
 def test_keywords_that_no_input_was_found_for_are_named(build, tmp_path):
-    done = harrier("mine", "-o", tmp_path / "g.bnf", *BUDGET, "--inputs", 2, "--",
-                   build("any_case"))
+    (tmp_path / "sample").write_text("LET a = b\n")
+    done = harrier("mine", "-o", tmp_path / "g.bnf", *BUDGET, "--inputs", 1, "-i",
+                   tmp_path / "sample", "--", build("any_case", "-DHARNESS"))
     assert re.search(rb"no input was found with these keywords.* WEND", done.stderr)
 
 
 def test_jobs_do_not_change_the_inputs_found(build, tmp_path):
     for jobs in "13":
-        harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--runs", 4000, "--seed", 1, "-j",
+        harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--runs", 6000, "--seed", 1, "-j",
                 jobs, "--work", tmp_path / jobs, "--until", "search", "--",
                 build("tokens_first"), "@@")
     found = [sorted(os.listdir(tmp_path / jobs / "inputs")) for jobs in "13"]
@@ -122,7 +122,7 @@ def test_stages_are_kept_and_not_done_again(build, tmp_path):
     assert len(list((work / "inputs").iterdir())) > 3
     mine("trees")
     assert 'take "("' in (work / "traces.txt").read_text()
-    assert re.search(r'value\n +take\n +"\("', (work / "trees.txt").read_text())
+    assert re.search(r'value "\((\d+)\)"\n +value "\1"', (work / "trees.txt").read_text())
     mine("widen")
     assert "[0-9]" in (work / "widen.bnf").read_text()
 

@@ -5,8 +5,7 @@ import re
 import pytest
 from support import TARGETS, harrier, harrier_json
 
-# Far too few to guess a keyword.
-BUDGET = ("--time", 0, "--runs", 300, "--seed", 1)
+BUDGET = ("--time", 0, "--runs", 20000, "--seed", 1)
 
 
 @pytest.fixture(scope="module", params=["clang", "gcc"])
@@ -30,8 +29,9 @@ def accepted(grammar, *texts):
 def test_each_way_of_reading_is_traced(built, tmp_path, command):
     program, *arguments = command.split()
     grammar = tmp_path / "g.bnf"
-    result = harrier_json("mine", "-o", grammar, *BUDGET, "--until", "widen",
+    result = harrier_json("mine", "-o", grammar, *BUDGET, "--inputs", 2, "--work", tmp_path,
                           "--", built / program, *arguments)
+    assert re.search(r'^ +[0-9]+ item.* "nil"', (tmp_path / "traces.txt").read_text(), re.MULTILINE)
     assert result["source"] == "traces"
     assert re.search(r"^item ::=", grammar.read_text(), re.MULTILINE)
     valid = [b"nil", b"((((((nil))))))"]
@@ -56,9 +56,12 @@ def test_inputs_ends_the_search(built, tmp_path):
     assert len(searched(built / "strings", tmp_path / "all")) > 2
 
 
-def test_stop_probability_leaves_accepted_inputs_as_they_are(built, tmp_path):
+def test_stop_probability_leaves_accepted_inputs_as_they_are(tmp_path):
     def grown(inputs):
-        return [text for text in inputs if re.fullmatch(rb"prefix[xyz]{2,}", text)]
+        return [text for text in inputs
+                if any(text[:end] in inputs for end in range(len(text)))]
 
-    assert grown(searched(built / "strings", tmp_path / "never", "--stop-probability", 0))
-    assert not grown(searched(built / "strings", tmp_path / "always", "--stop-probability", 1))
+    target = tmp_path / "numbers"
+    harrier("cc", TARGETS / "mine/faulty.c", "-o", target)
+    assert grown(searched(target, tmp_path / "never", "--stop-probability", 0, "--runs", 20000))
+    assert not grown(searched(target, tmp_path / "all", "--stop-probability", 1, "--runs", 20000))

@@ -13,13 +13,13 @@ target_compile_options(reader_harnesses PRIVATE ${counters})
 # These are compiled again with coverage counters, and take the place of the modules' own objects.
 set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB_RECURSE counted CONFIGURE_DEPENDS ${src}/grammar/*.c ${src}/syntax/*.c ${src}/fuzz/structure/*.c
-     ${src}/model/lustre/*.c ${src}/model/relay/layout_*.c ${src}/mine/traced/read*.c)
+     ${src}/model/lustre/*.c ${src}/model/relay/layout_*.c)
 foreach(name base/source model/graph model/trace_json fuzz/archive fuzz/companions
         fuzz/dictionary_file fuzz/operands fuzz/phrases semantics/excerpt
         semantics/compose semantics/composer semantics/built_ins inject/symbols golden/set
         golden/archive sync/bundle triage/journal finding/record
         finding/known finding/python_stack finding/sanitizer_report
-        report/coverage report/html report/plot report/sarif mine/traced/run mine/traced/owners mine/traced/lexemes)
+        report/coverage report/html report/plot report/sarif mine/traces)
   list(APPEND counted ${src}/${name}.c)
 endforeach()
 

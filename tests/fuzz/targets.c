@@ -5,7 +5,7 @@
 #include "finding/python_stack.h"
 #include "finding/record.h"
 #include "finding/sanitizer_report.h"
-#include "mine/traced/reading.h"
+#include "mine/traces.h"
 #include "readers.h"
 
 bool fuzz_report(struct bytes input) {
@@ -51,29 +51,26 @@ static void add_event(struct buf *trace, const uint8_t *bytes, struct bytes text
     }
 }
 
-/* The first byte chooses the kind of lexer and the text's length, and the text follows it. */
+static const char *name_function(void *context, uint32_t function) {
+    (void)context;
+    return function % 2 ? "odd" : NULL;
+}
+
+/* The input starts with the text that the events are about. */
 bool fuzz_events(struct bytes input) {
     enum { TEXT_SIZE = 12, EVENT_SIZE = 6 };
     if (input.size <= TEXT_SIZE) return false;
-    struct bytes text = bytes_at(mem_resize(NULL, TEXT_SIZE, 1), TEXT_SIZE);
-    memcpy((void *)text.data, input.data + 1, TEXT_SIZE);
-    struct buf trace = {0};
+    struct buf trace = {0}, lines = {0};
     for (size_t at = 1 + TEXT_SIZE; at + EVENT_SIZE <= input.size; at += EVENT_SIZE)
-        add_event(&trace, input.data + at, text);
-    struct lexicon lexicon = {
-        .lexing = input.data[0] % 4, .scanner = 1, .sees_tokens = input.data[0] & 4};
-    table_add(&lexicon.dispatch, 1);
-    if (input.data[0] & 8) table_add(&lexicon.stackers, 2);
-    struct reading reading = {0};
-    size_t length = min_size(input.data[0] >> 3, TEXT_SIZE);
-    reading_of(&reading, &lexicon, text, length, buf_bytes(&trace));
-    for (const struct part *part = reading.tree.parts;
-         part < reading.tree.parts + reading.tree.count; part++)
-        require(part->start <= part->end && part->end <= TEXT_SIZE, "a part lies outside the text");
-    reading_free(&reading);
-    lexicon_free(&lexicon);
+        add_event(&trace, input.data + at, bytes_at(input.data + 1, TEXT_SIZE));
+    struct subject *subject =
+        subject_from((struct subject_source){.function_name = name_function, .close = free},
+                     (struct subject_options){0});
+    traces_describe(subject, buf_bytes(&trace), &lines);
+    require(!bytes_find(buf_bytes(&lines), bytes_of("\033")), "an escape reaches the terminal");
+    subject_close(subject);
+    buf_free(&lines);
     buf_free(&trace);
-    free((void *)text.data);
     return true;
 }
 

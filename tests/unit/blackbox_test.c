@@ -1,7 +1,6 @@
 #include "grammar_subject.h"
 
 #include "base/file.h"
-#include "mine/blackbox/blackbox.h"
 
 enum { SAMPLES = 30, HELD_OUT = 100, LONGEST_SAMPLE = 160, AMPLE_RUNS = 120000 };
 
@@ -18,8 +17,7 @@ static struct experiment learn_from(const char *bnf, uint64_t runs) {
                   &done.texts);
     grammar_free(truth);
     harrier_error err;
-    done.learned = blackbox_learn(done.subject, done.texts.strings.items, SAMPLES,
-                                  (struct blackbox_options){.seed = 1}, &err);
+    done.learned = learned_from(done.subject, done.texts.strings.items, SAMPLES, 1, &err);
     if (!done.learned) fail_msg("%s", err.message);
     return done;
 }
@@ -91,8 +89,7 @@ static harrier_grammar *learn_from_texts(struct subject *subject, const char *co
                                          size_t count) {
     bytes_vec samples = {0};
     for (size_t i = 0; i < count; i++) vec_push(&samples, bytes_of(texts[i]));
-    harrier_grammar *grammar = blackbox_learn(
-        subject, samples.items, count, (struct blackbox_options){.seed = 1}, &(harrier_error){0});
+    harrier_grammar *grammar = learned_from(subject, samples.items, count, 1, &(harrier_error){0});
     vec_free(&samples);
     assert_non_null(grammar);
     return grammar;
@@ -139,12 +136,14 @@ TEST(keys_that_must_differ_are_kept_apart) {
 
 TEST(samples_that_teach_nothing_are_an_error) {
     struct subject *subject = subject_of("s ::= 'a' | ;", NULL, 0);
-    struct bytes samples[] = {bytes_of("b"), bytes_of("")};
+    struct bytes samples[] = {bytes_of("b"), bytes_of("aa")};
     harrier_error err;
-    assert_null(blackbox_learn(subject, samples, 2, (struct blackbox_options){0}, &err));
-    assert_non_null(strstr(err.message, "give samples that the target accepts"));
+    assert_null(learned_from(subject, samples, 2, 0, &err));
+    assert_non_null(strstr(err.message, "accepts none of the samples"));
     subject_close(subject);
 }
+
+static bool is_slow_to_parse(struct bytes input) { return input.size > 60; }
 
 /* Random grammars are ambiguous, have no tokens to speak of, and reach the learner's corners. */
 TEST(what_is_learned_of_any_language_is_mostly_right) {
@@ -155,10 +154,9 @@ TEST(what_is_learned_of_any_language_is_mostly_right) {
         harrier_grammar *truth = random_grammar(&rng, &bnf);
         struct interner samples = {0};
         evaluate_draw(truth, (struct draw_request){8, 1, 12, seed}, &samples);
-        struct subject *subject = subject_of(buf_text(&bnf), NULL, 3000);
-        harrier_grammar *grammar =
-            blackbox_learn(subject, samples.strings.items, samples.strings.count,
-                           (struct blackbox_options){.seed = seed}, &(harrier_error){0});
+        struct subject *subject = subject_of(buf_text(&bnf), is_slow_to_parse, 3000);
+        harrier_grammar *grammar = learned_from(subject, samples.strings.items,
+                                                samples.strings.count, seed, &(harrier_error){0});
         if (grammar) {
             struct interner drawn = {0};
             evaluate_draw(grammar, (struct draw_request){30, 0, 20, seed}, &drawn);

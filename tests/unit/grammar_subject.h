@@ -3,7 +3,7 @@
 
 #include "sample_grammars.h"
 
-#include "mine/polish/evaluate.h"
+#include "mine/mine.h"
 
 struct known_language {
     harrier_grammar *grammar;
@@ -18,8 +18,8 @@ static inline bool known_language_run(void *context, const struct bytes *inputs,
     struct known_language *language = context;
     (void)mode, (void)err;
     for (size_t i = 0; i < count; i++) {
-        bool valid = accepts(language->parser, language->grammar->start, inputs[i]) &&
-                     !(language->vetoes && language->vetoes(inputs[i]));
+        bool valid = !(language->vetoes && language->vetoes(inputs[i])) &&
+                     accepts(language->parser, language->grammar->start, inputs[i]);
         outcomes[i] = (struct outcome){valid ? RUN_ACCEPTED : RUN_REJECTED, .detail = &no_detail};
     }
     return true;
@@ -42,6 +42,19 @@ static inline struct subject *subject_of(const char *bnf, bool (*vetoes)(struct 
     return subject_from(
         (struct subject_source){language, known_language_run, .close = known_language_close},
         (struct subject_options){.budget.runs = runs});
+}
+
+/* NULL if there is no grammar, and then `why` says why. */
+static inline harrier_grammar *learned_from(struct subject *subject, const struct bytes *samples,
+                                            size_t count, uint64_t seed, harrier_error *why) {
+    struct mine_request request = {samples, count, .seed = seed, .brief = true};
+    struct mined mined;
+    assert_true(mine(subject, &request, &mined, why));
+    harrier_grammar *grammar = mined.grammar;
+    mined.grammar = NULL;
+    *why = mined.why;
+    mined_free(&mined);
+    return grammar;
 }
 
 static inline double precision_of(struct subject *subject, const harrier_grammar *grammar) {

@@ -1,8 +1,6 @@
 #include "grammar_subject.h"
 
-#include "mine/polish/refine.h"
 #include "mine/polish/tidy.h"
-#include "mine/polish/token.h"
 
 static harrier_grammar *tidied(const harrier_grammar *grammar) {
     harrier_error err;
@@ -70,90 +68,56 @@ TEST(tidying_ends_on_a_long_chain_of_rules) {
     buf_free(&bnf);
 }
 
-static harrier_grammar *widened(const char *language, struct token_request request) {
-    static const struct token_context contexts[] = {{{(const uint8_t *)"<", 1}, {0}},
-                                                    {{(const uint8_t *)">", 1}, {0}}};
-    struct subject *subject = subject_of(language, NULL, 0);
-    struct builder *builder = builder_new();
-    struct finish_options options = {.start = builder_rule(builder, "token", (struct place){0})};
-    request.contexts = contexts;
-    request.context_count = COUNT_OF(contexts);
-    request.example_count = 1;
-    token_widen(subject, &request, builder, options.start);
+/* The texts end at a NULL. */
+static void assert_learned(const char *bnf, bool (*vetoes)(struct bytes), const char *const *texts,
+                           size_t sample_count, double precision) {
+    struct subject *subject = subject_of(bnf, vetoes, 100000);
+    bytes_vec samples = {0};
+    for (size_t i = 0; i < sample_count; i++) vec_push(&samples, bytes_of(texts[i]));
+    harrier_grammar *grammar =
+        learned_from(subject, samples.items, sample_count, 1, &(harrier_error){0});
+    for (; *texts; texts++)
+        if (!grammar_has(grammar, *texts)) fail_msg("what was learned of %s lacks %s", bnf, *texts);
+    if (precision_of(subject, grammar) < precision) fail_msg("too much was learned of %s", bnf);
+    grammar_free(grammar);
+    vec_free(&samples);
     subject_close(subject);
-    return builder_finish(builder, options, &(harrier_error){0});
 }
 
+#define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 TEST(one_example_widens_to_the_whole_token) {
-    static const char *const cases[][3] = {
-        {"s ::= [<>] '-'? [0-9]+ ('.' [0-9]+)? ([eE] [+\\-]? [0-9]+)?;", "7",
-         "\"-\"? [0-9]+ (\".\" [0-9]+)? ([Ee] [+\\-]? [0-9]+)? ;"},
-        {"s ::= [<>] [a-z_] [a-z0-9_]*;", "x", "[_a-z] [0-9_a-z]* ;"},
-        {"s ::= [<>] \"'\" ([a-z] | \"\\\\\" [nt] | \"\\\\x\" [0-9] [0-9])* \"'\";", "'a'",
-         "([a-z] | \"\\\\\" ("},
-        /* The second context is the stricter. */
-        {"s ::= '<' [a-z]+ | '>' [a-f]+;", "a", "[a-f]+ ;"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct bytes example = bytes_of(cases[i][1]);
-        harrier_grammar *token = widened(cases[i][0], (struct token_request){.examples = &example});
-        assert_written_with(token, cases[i][2]);
-        grammar_free(token);
-    }
+    assert_learned("s ::= [<>] '-'? [0-9]+ ('.' [0-9]+)? ([eE] [+\\-]? [0-9]+)?;", NULL,
+                   TEXTS("<7", ">-120.55", "<3E+10", "<0.5e7"), 1, 1);
+    assert_learned("s ::= [<>] [a-z_] [a-z0-9_]*;", NULL, TEXTS("<x", ">_a9_z"), 1, 1);
+    assert_learned("s ::= [<>] \"'\" ([a-z] | \"\\\\\" [nt] | \"\\\\x\" [0-9] [0-9])* \"'\";", NULL,
+                   TEXTS("<'a'", ">''", "<'b\\n\\tc\\x41'"), 1, 1);
+    assert_learned("s ::= '<' [a-z]+ | '>' [a-f]+;", NULL, TEXTS("<a", ">a", "<xyz", ">fed"), 2, 1);
 }
 
 TEST(a_keyword_is_widened_only_in_case) {
-    struct bytes example = bytes_of("if");
-    harrier_grammar *token = widened("s ::= [<>] [iI] [fF] [a-z]*;",
-                                     (struct token_request){.examples = &example, .closed = true});
-    assert_written_with(token, "token ::= [Ii] [Ff] ;");
-    grammar_free(token);
+    assert_learned("s ::= [<>] [iI] [fF];", NULL, TEXTS("<if", ">IF", "<iF"), 1, 1);
 }
 
-static harrier_grammar *refined(struct subject *subject, const char *bnf, const char *valid) {
-    harrier_grammar *rough = grammar_of(bnf);
-    assert_true(precision_of(subject, rough) < 0.95);
-    struct bytes guard = bytes_of(valid);
-    harrier_grammar *grammar = refine_grammar(subject, rough, &guard, 1, 1, &(harrier_error){0});
-    assert_true(grammar_has(grammar, valid));
-    grammar_free(rough);
-    return grammar;
-}
-
-#define VALUES "value ::= name | [0-9]+ | '(' value '+' value ')'; name ::= [a-z]+;"
-
-TEST(refining_forbids_an_alternative_only_where_it_fails) {
-    struct subject *subject = subject_of("s ::= (name '=' value ';')+;" VALUES, NULL, 0);
-    harrier_grammar *grammar = refined(subject, "s ::= (value '=' value ';')+;" VALUES, "a=b;");
-    assert_true(precision_of(subject, grammar) == 1);
-    assert_true(grammar_has(grammar, "x=(1+y);"));
-    assert_false(grammar_has(grammar, "1=y;"));
-    grammar_free(grammar);
-    subject_close(subject);
+TEST(an_alternative_is_forbidden_only_where_it_fails) {
+    assert_learned("s ::= (name '=' value ';')+; name ::= [a-z]+;"
+                   "value ::= name | [0-9]+ | '(' value '+' value ')';",
+                   NULL, TEXTS("a=b;", "c=(1+d);", "x=((1+y)+23);z=4;"), 2, 1);
 }
 
 static bool has_bang_but_no_hash(struct bytes input) {
     return bytes_find(input, bytes_of("!")) && !bytes_starts_with(input, bytes_of("qq#"));
 }
 
-TEST(refining_makes_rare_what_a_valid_input_needs) {
-    const char *bnf = "s ::= [a-z] [a-z] '#' word word; word ::= [a-z] [a-z] [a-z] | '!' [a-z]+;";
-    struct subject *subject = subject_of(bnf, has_bang_but_no_hash, 0);
-    harrier_grammar *grammar = refined(subject, bnf, "qq#!a!b");
-    assert_true(precision_of(subject, grammar) > 0.9);
-    grammar_free(grammar);
-    subject_close(subject);
+TEST(what_only_a_sample_needs_is_rare) {
+    assert_learned("s ::= [a-z] [a-z] '#' word word; word ::= [a-z] [a-z] [a-z] | '!' [a-z]+;",
+                   has_bang_but_no_hash, TEXTS("qq#!a!b", "ab#cdefgh"), 2, 0.9);
 }
 
 static bool is_long(struct bytes input) { return input.size > 40; }
 
-TEST(refining_keeps_repetitions_within_a_parsers_limit) {
-    const char *bnf = "number ::= [0-9]+;";
-    struct subject *subject = subject_of(bnf, is_long, 0);
-    harrier_grammar *grammar = refined(subject, bnf, "12345678901234567890");
-    assert_true(precision_of(subject, grammar) > 0.99);
-    grammar_free(grammar);
-    subject_close(subject);
+TEST(repetitions_keep_within_a_parsers_limit) {
+    assert_learned("number ::= [0-9]+;", is_long, TEXTS("12345678901234567890"), 1, 0.99);
 }
 
 int main(void) {
@@ -163,9 +127,9 @@ int main(void) {
         cmocka_unit_test(tidying_ends_on_a_long_chain_of_rules),
         cmocka_unit_test(one_example_widens_to_the_whole_token),
         cmocka_unit_test(a_keyword_is_widened_only_in_case),
-        cmocka_unit_test(refining_forbids_an_alternative_only_where_it_fails),
-        cmocka_unit_test(refining_makes_rare_what_a_valid_input_needs),
-        cmocka_unit_test(refining_keeps_repetitions_within_a_parsers_limit),
+        cmocka_unit_test(an_alternative_is_forbidden_only_where_it_fails),
+        cmocka_unit_test(what_only_a_sample_needs_is_rare),
+        cmocka_unit_test(repetitions_keep_within_a_parsers_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

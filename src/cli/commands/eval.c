@@ -3,8 +3,8 @@
 #include "cli/grammar_options.h"
 #include "cli/output.h"
 #include "cli/target_options.h"
+#include "exec/python.h"
 #include "mine/polish/evaluate.h"
-#include "mine/python.h"
 
 enum { MOST_DRAWS = 10000000, LONGEST_EXCERPT = 200 };
 static const double USUAL_TIMEOUT = 5;
@@ -54,8 +54,7 @@ static bool open_subject(struct eval_run *run, struct cli_call *call) {
     if (!cli_target(&settings->target, call->target.items, USUAL_TIMEOUT, &run->target, err))
         return false;
     struct subject_options options = {{.deadline = run->deadline}, note_failure, .context = run};
-    run->subject = settings->python ? python_subject_open(&run->target, options, err)
-                                    : subject_open(&run->target, options, err);
+    run->subject = subject_open(&run->target, options, err);
     return run->subject;
 }
 
@@ -127,23 +126,19 @@ static bool measure_precision(struct eval_run *run, harrier_error *err) {
     size_t count = run->drawn.strings.count;
     if (!count) return fail(err, "the grammar generates nothing; see harrier gen");
     if (count < settings->count) cli_say("the grammar gave only %zu distinct inputs", count);
+    evaluate_warm_up(run->subject, run->valid.items, run->valid.count);
+    evaluate_warm_up(run->subject, drawn, count);
     infer_refusals(run);
-    enum answer *answers = mem_new(run->valid.count, sizeof *answers);
-    bool ok;
-    for (const char *change = ""; change;) {
-        if (*change) cli_say("%s", change);
-        run->precision = evaluate_precision(run->subject, drawn, count);
-        ok = run->precision.accepted < run->precision.judged
-                 ? subject_check(run->subject, err)
-                 : evaluate_can_reject(run->subject, drawn, count, err);
-        subject_ask(run->subject, run->valid.items, run->valid.count, answers);
-        change = subject_start_again(run->subject);
-    }
-    free(answers);
-    return ok;
+    run->precision = evaluate_precision(run->subject, drawn, count);
+    return run->precision.accepted < run->precision.judged
+               ? subject_check(run->subject, err)
+               : evaluate_can_reject(run->subject, drawn, count, err);
 }
 
-static bool measure_edges(struct eval_run *run, harrier_error *err) {
+static bool measure_coverage(struct eval_run *run, harrier_error *err) {
+    /* One at a time with -f, which allows only one process. */
+    subject_close(run->subject);
+    run->subject = NULL;
     struct executor *executor =
         exec_open(&run->target, (struct exec_options){.deadline = run->deadline}, err);
     if (!executor) return false;
@@ -158,21 +153,10 @@ static bool measure_edges(struct eval_run *run, harrier_error *err) {
             table_add(&edges, outcome.features[at] / FEATURES_PER_EDGE);
     }
     run->reached = edges.count;
+    const struct python_symbols *python = python_symbols(executor);
+    if (python) run->total = max_size(python->block_count, edges.count);
     table_free(&edges);
     exec_close(executor);
-    return ok;
-}
-
-static bool measure_coverage(struct eval_run *run, harrier_error *err) {
-    /* One at a time with -f, which allows only one process. */
-    subject_close(run->subject);
-    run->subject = NULL;
-    if (!run->settings->python) return measure_edges(run, err);
-    struct python_coverage coverage;
-    bool ok = python_measure_coverage(&run->target, run->deadline, run->drawn.strings.items,
-                                      run->drawn.strings.count, &coverage, err);
-    run->reached = coverage.reached;
-    run->total = coverage.total;
     return ok;
 }
 

@@ -10,13 +10,12 @@
 #include "cli/output.h"
 #include "cli/target_options.h"
 #include "fuzz/explore.h"
-#include "mine/python.h"
+#include "mine/work.h"
 
 /* A hang takes seconds to confirm, and a parser that has one mostly has it on many inputs. */
 enum { HANGS_EXAMINED = 2, MINIMISE_RUNS = 200 };
-/* Valid inputs from which to infer refusals. */
-enum { ENOUGH_SAMPLES = 8, ENOUGH_FOUND = 24 };
-static const double FOR_EXPLORING = 0.35;
+/* Of the time and of the runs, the campaign may take this much to find its first input. */
+static const double FOR_EXPLORING = 0.85;
 static const double USUAL_TIMEOUT = 1, GOOD_PRECISION = 0.9, GOOD_RECALL = 0.9;
 
 struct mine_settings {
@@ -115,27 +114,22 @@ static bool open_subject(struct mine_run *run, harrier_error *err) {
                                       on_failure,
                                       run,
                                       .jobs = cli_target_jobs(&run->target, settings->jobs)};
-    run->subject = settings->python ? python_subject_open(&run->target, options, err)
-                                    : subject_open(&run->target, options, err);
+    run->subject = subject_open(&run->target, options, err);
     return run->subject;
 }
 
-/* Refusals can be inferred only once some inputs are valid, and it takes a campaign to find those.
- */
+/* The one search for inputs. A target without coverage has only its samples. */
 static bool explore(struct mine_run *run, harrier_error *err) {
-    if (run->samples.strings.count >= ENOUGH_SAMPLES || !subject_has_coverage(run->subject) ||
-        !evaluate_seldom_rejects(run->subject) || subject_spent(run->subject))
-        return true;
+    const struct mine_settings *settings = run->settings;
+    uint64_t runs = (uint64_t)((double)settings->runs * FOR_EXPLORING);
+    if (!subject_has_coverage(run->subject) || (settings->runs && !runs)) return true;
     subject_close(run->subject); /* with -f only one process may run */
     run->subject = NULL;
-    struct explore_request request = {.target = &run->target,
-                                      .seeds = run->settings->samples.items,
-                                      .seed = run->settings->seed,
-                                      .enough = ENOUGH_FOUND,
-                                      .most_runs = run->settings->runs / 2,
-                                      .deadline = run->deadline};
+    struct explore_request request = {&run->target,     settings->samples.items,    settings->seed,
+                                      settings->inputs, settings->stop_probability, runs,
+                                      run->deadline};
     if (run->deadline.at > 0)
-        request.deadline = deadline_within(run->deadline, run->settings->seconds * FOR_EXPLORING);
+        request.deadline = deadline_within(run->deadline, settings->seconds * FOR_EXPLORING);
     if (!fuzz_explore(&request, &run->explored, err) || !open_subject(run, err)) return false;
     /* They become findings of this command's. */
     vec_each (input, &run->explored.failing.strings) subject_accepts(run->subject, *input);
@@ -155,7 +149,7 @@ static bool prepare(struct mine_run *run, struct cli_call *call) {
     int stem = (int)(strlen(settings->output) - strlen(".bnf"));
     run->findings_folder =
         given ? mem_string(given) : mem_format("%.*s.out", stem, settings->output);
-    return open_subject(run, err) && explore(run, err);
+    return open_subject(run, err);
 }
 
 /* Changes with the target's files, the samples, and the options that shape a result. */
@@ -183,17 +177,16 @@ static bool learn(struct mine_run *run, struct cli_call *call) {
     char *key = settings->work ? work_key(run, call) : NULL;
     struct mine_request request = {run->samples.strings.items,
                                    run->samples.strings.count,
-                                   run->explored.valid.strings.items,
-                                   run->explored.valid.strings.count,
-                                   settings->seed,
+                                   .seed = settings->seed,
                                    .printable = settings->printable,
-                                   .most_inputs = settings->inputs,
-                                   .stop_probability = settings->stop_probability,
                                    .work = settings->work,
                                    .work_key = key,
                                    .until = mine_stage_named(settings->until),
                                    .notices = cli_notices()};
-    bool ok = mine(run->subject, &request, &run->mined, &call->error);
+    bool ok = work_has_inputs(&request) || explore(run, &call->error);
+    request.found = run->explored.valid.strings.items;
+    request.found_count = run->explored.valid.strings.count;
+    ok = ok && mine(run->subject, &request, &run->mined, &call->error);
     free(key);
     return ok && (!run->mined.grammar ||
                   file_write(settings->output, buf_bytes(&run->mined.text), &call->error));
@@ -260,9 +253,6 @@ static void warn(const struct mine_run *run) {
     if (mined->checked && share_of(mined->parsed, mined->checked) < GOOD_RECALL)
         cli_say("warning: this grammar lacks %zu of the %zu valid inputs that it was checked on",
                 mined->checked - mined->parsed, mined->checked);
-    if (mined->lists_cases)
-        cli_say("warning: the parser seems to be a state machine, and this grammar has only the "
-                "paths through it that were found; give samples with -i");
     struct buf unused = {0};
     vec_each (word, &mined->unused.strings) buf_printf(&unused, " %s", word->data);
     if (unused.size)

@@ -5,5 +5,5 @@
 #include "grammar/grammar.h"
 #include "mine/subject.h"
 
-/* Takes the grammar, and returns one of the same language with other weights. */
-harrier_grammar *dampen_grammar(struct subject *subject, harrier_grammar *grammar, uint64_t seed);
+/* Changes weights alone, and makes none of them 0. */
+void dampen_grammar(struct subject *subject, harrier_grammar *grammar, uint64_t seed);

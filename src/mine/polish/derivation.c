@@ -9,6 +9,11 @@ struct derivation_frame {
     size_t spare;
 };
 
+void derivation_free(struct derivation *derivation) {
+    buf_free(&derivation->text);
+    vec_free(&derivation->steps);
+}
+
 struct chances chances_of(const harrier_grammar *grammar) {
     struct chances chances = {grammar, .lengths = lengths_measure(grammar, MEASURE_WEIGHTED)};
     chances.odds = odds_tune(grammar, &chances.lengths);
@@ -41,44 +46,38 @@ static uint32_t pick_alternative(const struct chances *chances, uint32_t index, 
 }
 
 static uint8_t pick_byte(const struct byte_class *class, struct rng *rng) {
-    size_t members = 0;
-    for (size_t i = 0; i < COUNT_OF(class->bits); i++)
-        members += (size_t)__builtin_popcountll(class->bits[i]);
     unsigned byte = 0;
-    for (size_t skip = rng_below(rng, members); byte < 255; byte++)
+    for (size_t skip = rng_below(rng, class_size(class)); byte < 255; byte++)
         if (class_has(class, byte) && !skip--) break;
     return (uint8_t)byte;
 }
 
-/* As struct path, of any length. */
+/* Alternatives, each of which expands the symbol at `positions[i]` of the one before. */
 struct way {
-    const uint32_t *alternatives, *positions;
-    size_t length;
+    u32_vec alternatives, positions;
 };
 
 struct deriver {
     const struct chances *chances;
     const struct way *forced;
     struct rng *rng;
-    struct buf *text;
-    step_vec *steps;
+    struct derivation *out;
     size_t last_free_step;
     VEC(struct derivation_frame) frames;
 };
 
-static void expand(struct deriver *deriver, uint32_t index, struct step step, uint32_t along,
-                   size_t spare) {
+static void expand(struct deriver *deriver, uint32_t index, uint32_t along, size_t spare) {
+    struct step step = {.start = (uint32_t)deriver->out->text.size};
     if (along != NONE)
-        step.alternative = deriver->forced->alternatives[along];
-    else if (deriver->steps->count >= deriver->last_free_step)
+        step.alternative = deriver->forced->alternatives.items[along];
+    else if (deriver->out->steps.count >= deriver->last_free_step)
         step.alternative = deriver->chances->lengths.shortest[index];
     else
         step.alternative = pick_alternative(deriver->chances, index, spare, deriver->rng);
     size_t cost = extra_length(deriver->chances, step.alternative);
-    step.start = (uint32_t)deriver->text->size;
-    vec_push(&deriver->frames, (struct derivation_frame){(uint32_t)deriver->steps->count, 0, along,
-                                                         spare - min_size(cost, spare)});
-    vec_push(deriver->steps, step);
+    vec_push(&deriver->frames, (struct derivation_frame){(uint32_t)deriver->out->steps.count, 0,
+                                                         along, spare - min_size(cost, spare)});
+    vec_push(&deriver->out->steps, step);
 }
 
 /* A symbol may take all that is spare or only a part, so that the first does not starve the rest.
@@ -86,28 +85,28 @@ static void expand(struct deriver *deriver, uint32_t index, struct step step, ui
 static void expand_child(struct deriver *deriver, uint32_t rule, uint32_t position) {
     struct derivation_frame *frame = &vec_last(&deriver->frames);
     const struct way *forced = deriver->forced;
-    bool on_path = frame->along != NONE && frame->along + 1 < forced->length &&
-                   forced->positions[frame->along + 1] == position;
+    bool on_path = frame->along != NONE && frame->along + 1 < forced->positions.count &&
+                   forced->positions.items[frame->along + 1] == position;
     size_t share = rng_one_in(deriver->rng, 4) ? frame->spare / 2 : frame->spare;
     frame->spare -= share;
-    expand(deriver, rule, (struct step){.parent = frame->step, .position = position},
-           on_path ? frame->along + 1 : NONE, share);
+    expand(deriver, rule, on_path ? frame->along + 1 : NONE, share);
 }
 
 static void derive_along(const struct chances *chances, uint32_t rule, const struct way *forced,
-                         size_t spare, struct rng *rng, struct buf *text, step_vec *steps) {
+                         size_t spare, struct rng *rng, struct derivation *out) {
     const harrier_grammar *grammar = chances->grammar;
-    struct deriver deriver = {
-        chances, forced, rng,
-        text,    steps,  .last_free_step = steps->count + FREE_STEPS + spare * STEPS_PER_BYTE};
-    expand(&deriver, rule, (struct step){.parent = NONE, .position = NONE}, forced ? 0 : NONE,
-           spare);
+    struct deriver deriver = {chances, forced, rng, out,
+                              .last_free_step = FREE_STEPS + spare * STEPS_PER_BYTE};
+    struct buf *text = &out->text;
+    text->size = out->steps.count = 0;
+    expand(&deriver, rule, forced->alternatives.count ? 0 : NONE, spare);
     while (deriver.frames.count) {
         struct derivation_frame *frame = &vec_last(&deriver.frames);
-        const struct alternative *alternative =
-            &grammar->alternatives.items[steps->items[frame->step].alternative];
+        struct step *step = &out->steps.items[frame->step];
+        const struct alternative *alternative = &grammar->alternatives.items[step->alternative];
         if (frame->next == alternative->count) {
-            steps->items[frame->step].end = (uint32_t)text->size;
+            step->end = (uint32_t)text->size;
+            step->size = (uint32_t)out->steps.count - frame->step;
             if (--deriver.frames.count) frame[-1].spare += frame->spare;
             continue;
         }
@@ -123,50 +122,69 @@ static void derive_along(const struct chances *chances, uint32_t rule, const str
     vec_free(&deriver.frames);
 }
 
-void derive(const struct chances *chances, uint32_t rule, const struct path *forced, size_t spare,
-            struct rng *rng, struct buf *text, step_vec *steps) {
-    derive_along(chances, rule,
-                 forced ? &(struct way){forced->alternatives, forced->positions, forced->length}
-                        : NULL,
-                 spare, rng, text, steps);
+void derive(const struct chances *chances, uint32_t rule, size_t spare, struct rng *rng,
+            struct derivation *out) {
+    derive_along(chances, rule, &(struct way){0}, spare, rng, out);
 }
 
-bool derive_towards(const struct chances *chances, uint32_t alternative, size_t spare,
-                    struct rng *rng, struct buf *text, step_vec *steps) {
+static void add_way(const struct chances *chances, uint32_t alternative, struct way *way) {
     const harrier_grammar *grammar = chances->grammar;
-    const struct alternative *all = grammar->alternatives.items;
-    if (chances->lengths.of_alternative[alternative] == NEVER_ENDS ||
-        chances->routes[all[alternative].rule].around == NEVER_ENDS)
-        return false;
-    size_t length = 0;
-    for (uint32_t at = alternative; at != NONE; at = chances->routes[all[at].rule].alternative) {
-        length++;
-        if (!rule_is_weighted(grammar, all[at].rule)) continue;
+    u32_vec upwards = {0};
+    for (uint32_t at = alternative; at != NONE;) {
+        uint32_t rule = grammar->alternatives.items[at].rule;
+        vec_push(&upwards, at);
         /* A generator leaves a weighted choice to its weights, so the way ends before it. */
-        alternative = chances->routes[all[at].rule].alternative;
-        length = 0;
+        if (rule_is_weighted(grammar, rule)) upwards.count = 0;
+        at = chances->routes[rule].alternative;
     }
-    if (!length) return false;
-    uint32_t *alternatives = mem_new(2 * length, sizeof *alternatives),
-             *positions = alternatives + length;
-    for (size_t at = length; at-- > 0;) {
-        struct route route = chances->routes[all[alternative].rule];
-        alternatives[at] = alternative;
-        positions[at] = route.position;
-        alternative = route.alternative;
+    while (upwards.count) {
+        uint32_t at = vec_pop(&upwards);
+        vec_push(&way->alternatives, at);
+        vec_push(&way->positions, chances->routes[grammar->alternatives.items[at].rule].position);
     }
-    derive_along(chances, grammar->start, &(struct way){alternatives, positions, length}, spare,
-                 rng, text, steps);
-    free(alternatives);
-    return true;
+    vec_free(&upwards);
 }
 
-bool path_to(const step_vec *steps, uint32_t step, uint32_t length, struct path *path) {
-    *path = (struct path){.length = length};
-    for (uint32_t at = length; at-- > 0; step = steps->items[step].parent) {
-        if (step == NONE) return false;
-        path->alternatives[at] = steps->items[step].alternative;
-        if (at) path->positions[at] = steps->items[step].position;
+void derive_towards(const struct chances *chances, uint32_t alternative, size_t repeats,
+                    size_t spare, struct rng *rng, struct derivation *out) {
+    const struct alternative *last = &chances->grammar->alternatives.items[alternative];
+    struct way way = {0};
+    if (chances->lengths.of_alternative[alternative] != NEVER_ENDS &&
+        chances->routes[last->rule].around != NEVER_ENDS)
+        add_way(chances, alternative, &way);
+    if (way.alternatives.count && vec_last(&way.alternatives) == alternative && last->count &&
+        symbol_is_rule(last->symbols[0], last->rule)) {
+        for (; repeats; repeats--) {
+            vec_push(&way.alternatives, alternative);
+            vec_push(&way.positions, 0);
+        }
     }
-    return true;
+    derive_along(chances, chances->grammar->start, &way, spare, rng, out);
+    vec_free(&way.alternatives);
+    vec_free(&way.positions);
+}
+
+void derivation_graft(const struct derivation *host, uint32_t at, const struct derivation *donor,
+                      uint32_t from, struct derivation *out) {
+    struct step old = host->steps.items[at], new = donor->steps.items[from];
+    uint32_t longer = (new.end - new.start) - (old.end - old.start); /* it wraps if it is shorter */
+    buf_set(&out->text, buf_bytes(&host->text));
+    buf_replace(&out->text, old.start, old.end,
+                bytes_slice(buf_bytes(&donor->text), new.start, new.end));
+    out->steps.count = 0;
+    for (uint32_t i = 0; i < at; i++) {
+        struct step step = host->steps.items[i];
+        if (i + step.size > at) step.end += longer, step.size += new.size - old.size;
+        vec_push(&out->steps, step);
+    }
+    for (uint32_t i = from; i < from + new.size; i++) {
+        struct step step = donor->steps.items[i];
+        step.start += old.start - new.start, step.end += old.start - new.start;
+        vec_push(&out->steps, step);
+    }
+    for (uint32_t i = at + old.size; i < host->steps.count; i++) {
+        struct step step = host->steps.items[i];
+        step.start += longer, step.end += longer;
+        vec_push(&out->steps, step);
+    }
 }

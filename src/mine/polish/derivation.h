@@ -4,22 +4,18 @@
 #include "base/rng.h"
 #include "syntax/generator/odds.h"
 
-/* Long enough to reach from a statement to the last suffix of an expression inside it. */
-enum { LONGEST_PATH = 8 };
-
-/* Alternatives, each of which expands the symbol at `positions[i]` of the one before. */
-struct path {
-    uint32_t length;
-    uint32_t alternatives[LONGEST_PATH], positions[LONGEST_PATH];
-};
-
 struct step {
     uint32_t alternative;
-    uint32_t parent, position; /* NONE at the root */
-    uint32_t start, end;       /* in the text */
+    uint32_t start, end; /* in the text */
+    uint32_t size;       /* it, and the steps within it */
 };
 
-typedef VEC(struct step) step_vec;
+struct derivation {
+    struct buf text;
+    VEC(struct step) steps; /* in pre-order */
+};
+
+void derivation_free(struct derivation *derivation);
 
 /* A grammar with the odds that a generator would give its alternatives. */
 struct chances {
@@ -32,14 +28,13 @@ struct chances {
 struct chances chances_of(const harrier_grammar *grammar);
 void chances_free(struct chances *chances);
 
-/* Adds to `text` a random text of `rule`, at most `spare` bytes longer than it need be, and to
- * `steps` its derivation in pre-order. It begins with `forced`, unless that is NULL. */
-void derive(const struct chances *chances, uint32_t rule, const struct path *forced, size_t spare,
-            struct rng *rng, struct buf *text, step_vec *steps);
-
-/* The same from the start rule, by the shortest way to `alternative`. False if there is none. */
-bool derive_towards(const struct chances *chances, uint32_t alternative, size_t spare,
-                    struct rng *rng, struct buf *text, step_vec *steps);
-
-/* The path of `length` that ends at a step. False if the step is not that deep. */
-bool path_to(const step_vec *steps, uint32_t step, uint32_t length, struct path *path);
+/* Replaces `out` with a random text of the rule, at most `spare` bytes longer than it need be. */
+void derive(const struct chances *chances, uint32_t rule, size_t spare, struct rng *rng,
+            struct derivation *out);
+/* The same for a sentence by the shortest way to `alternative`. If that goes on with a list, it
+ * does so `repeats` more times, as a generator may. */
+void derive_towards(const struct chances *chances, uint32_t alternative, size_t repeats,
+                    size_t spare, struct rng *rng, struct derivation *out);
+/* Replaces `out` with `host`, but for a step of that, which gives way to one of `donor`'s. */
+void derivation_graft(const struct derivation *host, uint32_t at, const struct derivation *donor,
+                      uint32_t from, struct derivation *out);

@@ -6,7 +6,7 @@
 /* After this many sentences in a row that are short or known, the language is taken as used up. */
 enum { MOST_IDLE_DRAWS = 2000 };
 /* Enough to hit the one byte that a lenient parser minds. */
-enum { NONSENSE_PROBES = 600, NONSENSE_EDITS = 8, FEW_PROBES = 16 };
+enum { NONSENSE_PROBES = 600, NONSENSE_EDITS = 8, FEW_PROBES = 16, WARM_UP_INPUTS = 200 };
 /* Each costs ten runs. */
 enum { MARKER_INPUTS = 128 };
 
@@ -90,6 +90,26 @@ static void make_nonsense(struct rng *rng, struct bytes from, struct buf *out) {
     }
 }
 
+void evaluate_mutants(struct subject *subject, const bytes_vec *valid, size_t count, uint64_t seed,
+                      struct interner *accepted) {
+    struct rng rng = rng_from(seed, 2);
+    struct interner mutants = {0};
+    struct buf text = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct bytes one = valid->items[rng_below(&rng, valid->count)];
+        struct bytes other = valid->items[rng_below(&rng, valid->count)];
+        make_nonsense(&rng, one, &text);
+        if (i % 2) {
+            buf_set(&text, bytes_at(one.data, rng_below(&rng, one.size + 1)));
+            buf_add(&text, bytes_slice(other, rng_below(&rng, other.size + 1), other.size));
+        }
+        if (all_bytes(buf_bytes(&text), is_text_byte)) intern(&mutants, buf_bytes(&text));
+    }
+    subject_keep_accepted(subject, mutants.strings.items, mutants.strings.count, accepted);
+    interner_free(&mutants);
+    buf_free(&text);
+}
+
 bool evaluate_can_reject(struct subject *subject, const struct bytes *valid, size_t count,
                          harrier_error *err) {
     struct rng rng = rng_from(0, 0);
@@ -109,6 +129,13 @@ bool evaluate_can_reject(struct subject *subject, const struct bytes *valid, siz
                 subject_has_coverage(subject) ? ", and its coverage does not show which inputs it "
                                                 "refuses; a few valid ones, given with -i, may help"
                                               : "");
+}
+
+void evaluate_warm_up(struct subject *subject, const struct bytes *inputs, size_t count) {
+    if (!subject_is_python(subject)) return;
+    evaluate_precision(subject, inputs, min_size(count, WARM_UP_INPUTS));
+    evaluate_can_reject(subject, inputs, count, &(harrier_error){0});
+    subject_forget_answers(subject);
 }
 
 bool evaluate_seldom_rejects(struct subject *subject) {

@@ -1,6 +1,7 @@
 /* How well a grammar matches a subject. */
 #pragma once
 
+#include "base/tokens.h"
 #include "grammar/grammar.h"
 #include "mine/subject.h"
 
@@ -49,6 +50,9 @@ static inline double share_not_rejected(struct precision precision) {
     return share_of(precision.accepted + precision.failed, precision.judged);
 }
 
+/* For Python, where None rejects only if the function has no other way to, or has another result
+ * for success: shows it some inputs and some nonsense, and forgets what it said until then. */
+void evaluate_warm_up(struct subject *subject, const struct bytes *inputs, size_t count);
 /* Does it accept most nonsense? Then it checks the size, say, and keeps quiet about the syntax. */
 bool evaluate_seldom_rejects(struct subject *subject);
 /* As subject_infer_refusals, on an even spread of the inputs, which it reorders. */
@@ -57,3 +61,9 @@ bool evaluate_infer_refusals(struct subject *subject, bytes_vec *inputs, bool ar
  * Then neither a figure nor a learned grammar would mean anything. */
 bool evaluate_can_reject(struct subject *subject, const struct bytes *valid, size_t count,
                          harrier_error *err);
+
+/* A fuzzer's control bytes mostly show that the parser stops reading there. */
+static inline bool is_text_byte(uint8_t byte) { return byte >= ' ' || is_space(byte); }
+/* Adds those that are accepted, of `count` edits and splices of the inputs. */
+void evaluate_mutants(struct subject *subject, const bytes_vec *valid, size_t count, uint64_t seed,
+                      struct interner *accepted);

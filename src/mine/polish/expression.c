@@ -319,21 +319,42 @@ void expression_mentions(const struct expressions *pool, uint32_t id, u32_vec *r
     for (size_t i = 0; i < whole.count; i++) expression_mentions(pool, whole.parts[i], rules);
 }
 
+static uint32_t with_parts(struct expressions *pool, uint32_t id, const uint32_t *parts,
+                           size_t count) {
+    struct expression whole = expression_at(pool, id);
+    if (count == whole.count && !memcmp(parts, whole.parts, count * sizeof *parts)) return id;
+    switch (whole.kind) {
+    case EXPRESSION_SEQUENCE: return expression_sequence(pool, parts, count);
+    case EXPRESSION_CHOICE: return expression_choice(pool, parts, count);
+    case EXPRESSION_OPTION: return expression_option(pool, parts[0]);
+    case EXPRESSION_STAR: return expression_star(pool, parts[0]);
+    default: return expression_plus(pool, parts[0]);
+    }
+}
+
+uint32_t expression_replace(struct expressions *pool, uint32_t id, uint32_t part, uint32_t with) {
+    struct expression whole = expression_at(pool, id), run = expression_at(pool, part);
+    if (id == part || whole.size < run.size || !whole.count) return id == part ? with : id;
+    u32_vec parts = {0};
+    for (size_t i = 0; i < whole.count; i++) {
+        bool is_run = whole.kind == EXPRESSION_SEQUENCE && run.kind == whole.kind &&
+                      i + run.count <= whole.count &&
+                      !memcmp(whole.parts + i, run.parts, run.count * sizeof *run.parts);
+        vec_push(&parts, is_run ? with : expression_replace(pool, whole.parts[i], part, with));
+        if (is_run) i += run.count - 1;
+    }
+    id = with_parts(pool, id, parts.items, parts.count);
+    vec_free(&parts);
+    return id;
+}
+
 uint32_t expression_substitute(struct expressions *pool, uint32_t id, const uint32_t *with) {
     struct expression whole = expression_at(pool, id);
     if (!whole.count) return whole.kind == EXPRESSION_RULE ? with[whole.value] : id;
     uint32_t *parts = mem_new(whole.count, sizeof *parts);
     for (size_t i = 0; i < whole.count; i++)
         parts[i] = expression_substitute(pool, whole.parts[i], with);
-    if (memcmp(parts, whole.parts, whole.count * sizeof *parts) != 0) {
-        switch (whole.kind) {
-        case EXPRESSION_SEQUENCE: id = expression_sequence(pool, parts, whole.count); break;
-        case EXPRESSION_CHOICE: id = expression_choice(pool, parts, whole.count); break;
-        case EXPRESSION_OPTION: id = expression_option(pool, parts[0]); break;
-        case EXPRESSION_STAR: id = expression_star(pool, parts[0]); break;
-        default: id = expression_plus(pool, parts[0]); break;
-        }
-    }
+    id = with_parts(pool, id, parts, whole.count);
     free(parts);
     return id;
 }

@@ -70,6 +70,9 @@ void expression_mentions(const struct expressions *pool, uint32_t id, u32_vec *r
 /* Puts `with[r]` in place of each rule r. */
 uint32_t expression_substitute(struct expressions *pool, uint32_t id, const uint32_t *with);
 
+/* Puts `with` in place of `part`, wherever it is whole or as some items of a sequence. */
+uint32_t expression_replace(struct expressions *pool, uint32_t id, uint32_t part, uint32_t with);
+
 /* Where expressions are written out. `rules[r]` is the builder's symbol for rule r. */
 struct expression_writer {
     const struct expressions *pool;

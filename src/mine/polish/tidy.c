@@ -4,13 +4,15 @@
 
 enum {
     /* A group that is used in several places is repeated there only if it is this small. */
-    MOST_REPEATED_SIZE = 3,
+    MOST_REPEATED_SIZE = 5,
     MOST_LIST_ITEM_SIZE = 6, /* the item is written twice */
     /* Past these a line is hard to read, so a group becomes a rule with a name. */
     MOST_INLINED_SIZE = 24,
     MOST_INLINED_DEPTH = 6,
     /* Each round works on what the last one uncovered; real grammars need a handful. */
-    MOST_ROUNDS = 100
+    MOST_ROUNDS = 100,
+    MOST_EXTRACTED = 200,
+    LONGEST_REPEAT = 10 /* items */
 };
 
 struct branch {
@@ -19,7 +21,7 @@ struct branch {
 
 struct tidy_rule {
     const char *name; /* its own, or its owner's if it is a group */
-    bool named;
+    bool named, is_gap;
     VEC(struct branch) branches; /* one, unless the weights differ */
     uint32_t uses;               /* 0 once it is unreachable; the start counts as a use */
 };
@@ -27,7 +29,7 @@ struct tidy_rule {
 struct tidy {
     struct expressions pool;
     struct tidy_rule *rules;
-    size_t count;
+    size_t count, capacity;
     uint32_t start;
     u32_vec order;  /* the reachable rules, breadth first */
     uint32_t *with; /* what each rule is to be replaced by: usually itself */
@@ -47,6 +49,7 @@ static void read_rule(struct tidy *tidy, const harrier_grammar *grammar, uint32_
     struct tidy_rule *rule = &tidy->rules[index];
     rule->name = grammar->rules.items[from->owner].name;
     rule->named = from->form == RULE_NAMED;
+    rule->is_gap = rule->named && (rule->name[0] == '_' || !strcmp(rule->name, "space"));
     u32_vec items = {0}, bodies = {0};
     bool weighted = false;
     for (uint32_t i = 0; i < from->count; i++) {
@@ -58,7 +61,7 @@ static void read_rule(struct tidy *tidy, const harrier_grammar *grammar, uint32_
             vec_push(&items, read_symbol(tidy, grammar, alternative->symbols[at]));
         vec_push(&bodies, expression_sequence(&tidy->pool, items.items, items.count));
         vec_push(&rule->branches, (struct branch){vec_last(&bodies), alternative->weight});
-        weighted |= alternative->weight != rule->branches.items[0].weight;
+        weighted |= !alternative->weight || alternative->weight != rule->branches.items[0].weight;
     }
     if (!weighted) {
         rule->branches.count = 0;
@@ -101,7 +104,8 @@ static void replace_everywhere(struct tidy *tidy) {
 
 /* NONE if the rule has weights, and must stay as it is. */
 static uint32_t body_of(const struct tidy *tidy, uint32_t rule) {
-    return tidy->rules[rule].branches.count == 1 ? tidy->rules[rule].branches.items[0].body : NONE;
+    const struct branch *first = tidy->rules[rule].branches.items;
+    return tidy->rules[rule].branches.count == 1 && first->weight ? first->body : NONE;
 }
 
 static bool mentions(const struct tidy *tidy, uint32_t body, uint32_t rule) {
@@ -284,9 +288,70 @@ static bool merge_equal(struct tidy *tidy) {
     return changed;
 }
 
+/* Repeats */
+
+struct repeat_search {
+    struct table counts;
+    uint32_t best;
+    size_t saving;
+    const char *owner, *best_owner;
+};
+
+static void count_part(struct tidy *tidy, struct repeat_search *search, uint32_t id) {
+    struct expression part = expression_at(&tidy->pool, id);
+    /* Its item is counted, which reads better as a rule. */
+    if (part.size <= MOST_REPEATED_SIZE || part.kind >= EXPRESSION_OPTION) return;
+    size_t repeats = table_get(&search->counts, id) + 1; /* NONE becomes 0 */
+    table_put(&search->counts, id, (uint32_t)repeats);
+    if (repeats * part.size > search->saving)
+        search->saving = repeats * part.size, search->best = id, search->best_owner = search->owner;
+}
+
+/* A gap belongs with the token after it. */
+static bool is_gap(const struct tidy *tidy, uint32_t id) {
+    struct expression item = expression_at(&tidy->pool, id);
+    return item.kind == EXPRESSION_RULE && tidy->rules[item.value].is_gap;
+}
+
+static void count_parts(struct tidy *tidy, struct repeat_search *search, uint32_t id) {
+    struct expression whole = expression_at(&tidy->pool, id);
+    if (whole.kind != EXPRESSION_SEQUENCE) count_part(tidy, search, id);
+    for (size_t first = 0; first < whole.count; first++) {
+        count_parts(tidy, search, whole.parts[first]);
+        if (whole.kind != EXPRESSION_SEQUENCE || (first && is_gap(tidy, whole.parts[first - 1])))
+            continue;
+        for (size_t count = 2; count <= min_size(LONGEST_REPEAT, whole.count - first); count++)
+            if (!is_gap(tidy, whole.parts[first + count - 1]))
+                count_part(tidy, search,
+                           expression_sequence(&tidy->pool, whole.parts + first, count));
+    }
+}
+
+/* Makes a group of the part whose repeats take the most room. */
+static bool extract_repeat(struct tidy *tidy) {
+    struct repeat_search search = {0};
+    vec_each (rule, &tidy->order) {
+        search.owner = tidy->rules[*rule].name;
+        vec_each (branch, &tidy->rules[*rule].branches) count_parts(tidy, &search, branch->body);
+    }
+    table_free(&search.counts);
+    if (!search.saving || tidy->count == tidy->capacity) return false;
+    uint32_t index = (uint32_t)tidy->count++;
+    tidy->with[index] = expression_rule(&tidy->pool, index);
+    vec_each (rule, &tidy->order) {
+        vec_each (branch, &tidy->rules[*rule].branches)
+            branch->body =
+                expression_replace(&tidy->pool, branch->body, search.best, tidy->with[index]);
+    }
+    tidy->rules[index].name = search.best_owner;
+    vec_push(&tidy->rules[index].branches, (struct branch){search.best, 1});
+    count_uses(tidy);
+    return true;
+}
+
 /* Writing */
 
-static struct symbol name_rule(struct builder *builder, struct interner *taken, const char *stem) {
+struct symbol tidy_name_rule(struct builder *builder, struct interner *taken, const char *stem) {
     /* A group of list_2 is list_3, not list_2_2. */
     const char *last = strrchr(stem, '_');
     bool numbered = last && last[1] && !last[1 + strspn(last + 1, "0123456789")];
@@ -312,7 +377,7 @@ static harrier_grammar *write_grammar(const struct tidy *tidy, harrier_error *er
     vec_each (index, &tidy->order) {
         const struct tidy_rule *rule = &tidy->rules[*index];
         symbols[*index] = rule->named ? builder_rule(builder, rule->name, (struct place){0})
-                                      : name_rule(builder, &taken, rule->name);
+                                      : tidy_name_rule(builder, &taken, rule->name);
     }
     vec_each (index, &tidy->order) {
         struct expression_writer to = {&tidy->pool, builder, symbols[*index], symbols};
@@ -326,19 +391,26 @@ static harrier_grammar *write_grammar(const struct tidy *tidy, harrier_error *er
     return builder_finish(builder, options, err);
 }
 
+static void simplify(struct tidy *tidy) {
+    for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+        bool changed = unroll_all(tidy);
+        if (!inline_some(tidy) && !changed && !lend_names(tidy) && !merge_equal(tidy)) break;
+    }
+}
+
 harrier_grammar *tidy_grammar(const harrier_grammar *grammar, harrier_error *err) {
     struct tidy tidy = {.count = grammar->rules.count, .start = grammar->start};
     expressions_init(&tidy.pool);
-    tidy.rules = mem_new(tidy.count, sizeof *tidy.rules);
-    tidy.with = mem_new(tidy.count, sizeof *tidy.with);
+    tidy.capacity = tidy.count + MOST_EXTRACTED;
+    tidy.rules = mem_new(tidy.capacity, sizeof *tidy.rules);
+    tidy.with = mem_new(tidy.capacity, sizeof *tidy.with);
     for (uint32_t rule = 0; rule < tidy.count; rule++) read_rule(&tidy, grammar, rule);
     forget_replacements(&tidy);
     count_uses(&tidy);
 
-    for (unsigned round = 0; round < MOST_ROUNDS; round++) {
-        bool changed = unroll_all(&tidy);
-        if (!inline_some(&tidy) && !changed && !lend_names(&tidy) && !merge_equal(&tidy)) break;
-    }
+    simplify(&tidy);
+    while (extract_repeat(&tidy)) continue;
+    simplify(&tidy);
     harrier_grammar *result = write_grammar(&tidy, err);
 
     for (size_t rule = 0; rule < tidy.count; rule++) vec_free(&tidy.rules[rule].branches);

@@ -46,6 +46,7 @@ SUBJECTS = {
                          within("lib", "scanctx strbuf"), "lib"),
     "http": Subject("state machine", "http.c", "http-parser", "http_parser.c"),
     "tinyxml2": Subject("C++", "tinyxml2.cc", "tinyxml2", "tinyxml2.cpp"),
+    "yxml": Subject("state machine", "yxml.c", "ncdc", "deps/yxml.c", include="deps"),
     "gif": Subject("binary format", "gif.c", "giflib", "dgif_lib.c gifalloc.c",
                    "openbsd-reallocarray.c"),
     "empty": Subject("nothing", "empty.c"),

@@ -29,7 +29,7 @@ struct mine_request {
     uint64_t seed;
     bool brief;           /* keep no inputs back to estimate recall on */
     bool printable;       /* keep to printable ASCII and white space */
-    const char *work;     /* a folder for each stage's result; those there are not made again */
+    const char *work;     /* a folder for each stage's result, from which a later run goes on */
     const char *work_key; /* says whose results they are */
     enum mine_stage until;
     struct notices notices; /* a line for each stage */

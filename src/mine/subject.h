@@ -1,4 +1,4 @@
-/* The parser whose language is being learned. Every learner asks its questions here, so that
+/* The parser whose language is being learned. All questions are asked here, so that
  * answers are remembered, runs are counted against one budget, and crashes become findings. */
 #pragma once
 
@@ -95,7 +95,7 @@ const char *subject_function_name(struct subject *subject, uint32_t function);
 void subject_add_words(struct subject *subject, struct interner *words);
 
 struct subject_counts subject_counts(const struct subject *subject);
-/* Once this is true, learners finish with what they have. */
+/* Once this is true, each step finishes with what it has. */
 bool subject_spent(const struct subject *subject);
 /* Narrows the budget to a share of what is left, for one stage. Returns the budget to put back. */
 struct budget subject_narrow(struct subject *subject, double share);

@@ -109,7 +109,7 @@ def test_a_bad_parser_is_explained(tmp_path, digits, source, spec, message):
     if source:
         write(tmp_path / "p.py", source)
     done = harrier("eval", "-g", digits, "--python", spec, status=2, cwd=tmp_path)
-    assert message in done.stderr.decode() and "harrier_trace" not in done.stderr.decode()
+    assert message in done.stderr.decode() and "harrier_python" not in done.stderr.decode()
 
 
 def test_bad_usage(tmp_path, digits):

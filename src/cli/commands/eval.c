@@ -259,7 +259,8 @@ static const struct cli_option options[] = {
     {"max-len", .value = "BYTES", .type = OPTION_COUNT, FIELD(max_length), .initial = "4096",
      .most = INPUT_LIMIT, .help = "Make no input longer than this"},
     {"python", .value = "FILE[:FUNCTION]", .type = OPTION_PYTHON_PARSER, FIELD(python),
-     .help = "The parser is a Python function (default: main); an exception rejects"},
+     .help =
+         "The parser is a Python function (default: main); it rejects by raising or with False"},
     SEED_OPTION(struct eval_settings),
     JSON_OPTION(struct eval_settings),
     {0},

@@ -218,9 +218,8 @@ static void print_json(const struct mine_run *run) {
 static void print_text(const struct mine_run *run) {
     const struct mined *mined = &run->mined;
     if (mined->grammar)
-        cli_print("%s: learned from %s, with %s accepted inputs and %s runs (--seed %" PRIu64 ")\n",
-                  run->settings->output, mined->from_traces ? "traces" : "verdicts",
-                  figure_count(mined->inputs.strings.count).text,
+        cli_print("%s: learned from %s accepted inputs, in %s runs (--seed %" PRIu64 ")\n",
+                  run->settings->output, figure_count(mined->inputs.strings.count).text,
                   figure_count(subject_counts(run->subject).runs + run->explored.runs).text,
                   run->settings->seed);
     if (mined->precision.judged)
@@ -315,7 +314,7 @@ static const struct cli_option options[] = {
     {"inputs", .value = "N", .type = OPTION_COUNT, FIELD(inputs), .least = 1,
      .help = "End the search once it has N accepted inputs"},
     {"stop-probability", .value = "P", .type = OPTION_REAL, FIELD(stop_probability), .most = 1,
-     .initial = "0", .help = "How likely the search is to leave an accepted input as it is"},
+     .initial = "0", .help = "How likely an accepted input is to rule out those that extend it"},
     {"printable", .type = OPTION_FLAG, FIELD(printable),
      .help = "Keep to printable ASCII and white space"},
     {"findings", .value = "DIR", .type = OPTION_TEXT, FIELD(findings),
@@ -331,8 +330,8 @@ const struct cli_command mine_command = {
     .summary = "Learn a grammar from a parser",
     .usage = "[-i SAMPLES] -o GRAMMAR [--time D] (--python FILE[:FUNCTION] | -- TARGET...)",
     .description =
-        "A parser built with harrier cc, or written in Python, is traced and needs no\n"
-        "samples. Any other command is learned from its exit status and a few samples.\n"
+        "A parser built with harrier cc, or written in Python, gives coverage and needs\n"
+        "no samples. Any other command needs a few, and an exit status that rejects.\n"
         "Exits with 1 if the parser crashed or hung on the way. -t is 1 s unless given.\n",
     .examples = "harrier mine -o json.bnf -- ./json_harness\n"
                 "harrier mine -o calculator.bnf --python calculator.py\n"

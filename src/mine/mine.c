@@ -15,7 +15,8 @@ enum {
     ENOUGH_HELD_OUT = 100,
     MUTANTS = 2000,
     FEWEST_HELD_OUT = 10, /* for a verdict */
-    MOST_INPUT_BYTES = 1 << 20
+    MOST_INPUT_BYTES = 1 << 20,
+    LONGEST_INPUT = 1 << 14 /* Reading one takes a run for each of its pieces. */
 };
 
 /* Each is a share of what is left of the budget when the step begins. */
@@ -97,6 +98,7 @@ static void choose_inputs(struct mining *mining) {
     bool holds_out = !mining->request->brief && !stops_at(mining, STAGE_MERGE) &&
                      sorted.count >= FEWEST_TO_HOLD_OUT;
     vec_each (input, &sorted) {
+        if (input->size > LONGEST_INPUT) break;
         if (mining->taught.count &&
             ((texts >= sorted.count / 4 && !all_bytes(*input, is_text_byte)) ||
              (bytes += input->size) > MOST_INPUT_BYTES))
@@ -285,6 +287,13 @@ static bool induce(struct mining *mining) {
     if (stops_at(mining, STAGE_TRACE)) return true;
     subject_add_words(mining->subject, &mining->words);
     choose_inputs(mining);
+    if (!mining->taught.count) {
+        mined->ending = MINE_NOTHING_ACCEPTED;
+        error_set(&mined->why, HARRIER_BAD_INPUT,
+                  "each accepted input is longer than %d bytes; give some short ones with -i",
+                  LONGEST_INPUT);
+        return true;
+    }
     begin(mining, FOR_TREES);
     mining->learner = learner_new(
         mining->subject, &mining->taught,

@@ -33,3 +33,11 @@ def test_two_samples_teach_nesting_and_lists(tmp_path):
     unseen = write(tmp_path / "unseen", "[[],[[908,7,6],[]],5]")
     result = evaluate(grammar, "-i", unseen, "--", tmp_path / "lists")
     assert result["precision"] == result["recall"] == 1
+
+
+def test_samples_too_long_to_learn_from_are_refused_at_once(tmp_path):
+    run("cc", write(tmp_path / "lists.c", NESTED_LISTS), "-o", tmp_path / "lists")
+    sample = write(tmp_path / "long", "[" + "1," * 200000 + "1]")
+    done = harrier("mine", "-i", sample, "-o", tmp_path / "g.bnf", "--time", 0,
+                   "--", tmp_path / "lists", status=2)
+    assert b"give some short ones" in done.stderr and not (tmp_path / "g.bnf").exists()

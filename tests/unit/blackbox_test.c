@@ -134,6 +134,34 @@ TEST(keys_that_must_differ_are_kept_apart) {
     subject_close(subject);
 }
 
+TEST(a_keyword_is_kept_where_a_name_cannot_begin_as_it_does) {
+    struct subject *subject =
+        subject_of("file ::= '<?' ('xml' | [a-wyz] [a-z]*) '=1?>';", NULL, AMPLE_RUNS);
+    static const char *const samples[] = {"<?ab=1?>", "<?xml=1?>", "<?c=1?>"};
+    harrier_grammar *grammar = learn_from_texts(subject, samples, COUNT_OF(samples));
+    assert_true(grammar_has(grammar, "<?xml=1?>"));
+    assert_true(grammar_has(grammar, "<?other=1?>"));
+    assert_false(grammar_has(grammar, "<?xy=1?>"));
+    grammar_free(grammar);
+    subject_close(subject);
+}
+
+TEST(a_keyword_may_close_blocks_and_expressions) {
+    struct subject *subject = subject_of(
+        "block ::= _ statement*; _ ::= ' '*; name ::= [gjkqz] [gjkqz0-9]* _;"
+        "statement ::= 'if' _ value 'then' _ statement* 'end' _ | name '=' _ value ';' _;"
+        "value ::= name | 'function' _ '(' _ ')' _ statement* 'end' _;",
+        NULL, AMPLE_RUNS);
+    static const char *const samples[] = {"g = k;", "if g then end", "g = function() end;",
+                                          "g = function() if k then end end;"};
+    harrier_grammar *grammar = learn_from_texts(subject, samples, COUNT_OF(samples));
+    assert_true(precision_of(subject, grammar) > 0.95);
+    assert_true(grammar_has(
+        grammar, "if function() if g then z = j; end end then g = function() k = g; end; end"));
+    grammar_free(grammar);
+    subject_close(subject);
+}
+
 TEST(samples_that_teach_nothing_are_an_error) {
     struct subject *subject = subject_of("s ::= 'a' | ;", NULL, 0);
     struct bytes samples[] = {bytes_of("b"), bytes_of("aa")};
@@ -182,6 +210,8 @@ int main(void) {
         cmocka_unit_test(comments_may_stand_wherever_spaces_may),
         cmocka_unit_test(line_ends_may_count_and_an_operator_may_be_missing),
         cmocka_unit_test(keys_that_must_differ_are_kept_apart),
+        cmocka_unit_test(a_keyword_is_kept_where_a_name_cannot_begin_as_it_does),
+        cmocka_unit_test(a_keyword_may_close_blocks_and_expressions),
         cmocka_unit_test(samples_that_teach_nothing_are_an_error),
         cmocka_unit_test(what_is_learned_of_any_language_is_mostly_right),
     };

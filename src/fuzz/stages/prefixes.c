@@ -373,7 +373,8 @@ static void fill_to_run(struct worker *worker, struct prefixes *prefixes, uint32
                         enum piece_sort sort) {
     const struct interner *pieces = &prefixes->pieces[sort];
     struct prefix_progress *progress = &prefixes->progress.items[index];
-    size_t *next = &progress->run[sort], ways = sort == PHRASES ? 2 : 1;
+    size_t *next = &progress->run[sort],
+           ways = sort == PHRASES && prefixes->pieces[ENDINGS].strings.count ? 2 : 1;
     if ((sort != TOKENS && progress->is_finished) || (sort == PHRASES && !progress->is_urgent))
         return;
     if (sort == ENDINGS) fill_closed(worker, prefixes, index);

@@ -80,6 +80,7 @@ static void add_ways_through(struct net *net, struct net_position from, const st
 
 struct wrong_arc {
     struct net_position from;
+    const struct table_row *row; /* of that state */
     struct arc arc;
     struct bytes head, rest;
 };
@@ -91,6 +92,7 @@ static bool fits_at(struct net *net, struct net_position at, struct bytes head, 
 /* Finds the first arc of a way by which `from` generates the rest. */
 static bool find_first_arc(struct net *net, struct wrong_arc *wrong) {
     struct bytes all = wrong->rest;
+    wrong->row = net->rules[wrong->from.rule].states.items[wrong->from.state].row;
     vec_each (arc, &net->rules[wrong->from.rule].states.items[wrong->from.state].arcs) {
         bool is_call = arc->callee != NONE;
         for (size_t size = is_call ? all.size : all.size > 0; size; size--) {
@@ -157,6 +159,9 @@ static bool mend_call(struct net *net, const struct wrong_arc *wrong) {
 /* Of all the arc's letters after which the rest does not fit. */
 static bool cast_doubt(struct net *net, const struct wrong_arc *wrong) {
     const net_state_vec *states = &net->rules[wrong->from.rule].states;
+    /* A test that was not kept may yet have changed the automaton. */
+    if (wrong->from.state >= states->count || states->items[wrong->from.state].row != wrong->row)
+        return false;
     const struct net_state *state = &states->items[wrong->from.state];
     struct byte_class doubtful = {0};
     class_each(letter, &wrong->arc.letters) if (!fits_at(net, wrong->from,

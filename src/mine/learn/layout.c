@@ -207,7 +207,7 @@ static void try_neighbours(struct net_alphabet *alphabet, struct bytes sentence,
     struct buf host = {0}, token = {0};
     alphabet_spell_host(alphabet, sentence, at, &host);
     size_t hole = (size_t)((uint8_t *)memchr(host.data, HOLE, host.size) - host.data);
-    buf_replace(&host, hole - 1, hole, bytes_of(""));
+    buf_replace(&host, hole - (hole > 0), hole, bytes_of(""));
     buf_add_byte(&token, ' ');
     buf_add(&token, next->text);
     if (host_accepts(alphabet, buf_bytes(&host), buf_bytes(&token))) {

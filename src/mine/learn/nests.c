@@ -70,6 +70,24 @@ static bool may_close(const struct net *net, struct bytes closer, bool ends_with
            (closer.size == 1 || alphabet->is_spaced || first.data[0] != '>');
 }
 
+/* `if a then` can be pumped with the second `end` of `f = function() if a then end end`, but its
+ * own is the first. */
+static bool is_closed_sooner(const struct net *net, const struct nesting_place *nest) {
+    const struct net_alphabet *alphabet = net->table.alphabet;
+    if (!alphabet->is_spaced || !letter_at(alphabet, nest->closer.data[0])->is_reserved)
+        return false;
+    struct byte_class opening = {0};
+    class_add(&opening, nest->opener.data[0]);
+    vec_each (known, &net->nests)
+        if (known->closer.data[0] == nest->closer.data[0])
+            class_add(&opening, known->opener.data[0]);
+    int depth = 0;
+    for (size_t i = 0; i < nest->content.size && depth >= 0; i++)
+        depth += class_has(&opening, nest->content.data[i]) -
+                 (nest->content.data[i] == nest->closer.data[0]);
+    return depth < 0;
+}
+
 /* Looks for the shortest opener that the closer has, and adds the nest if it is new. */
 static bool find_opener(struct net *net, uint32_t rule, struct bytes sentence,
                         struct range closer) {
@@ -91,7 +109,7 @@ static bool find_opener(struct net *net, uint32_t rule, struct bytes sentence,
             uint64_t key = hash_mix(hash_bytes(bytes_slice(sentence, start - (start > 0), open)),
                                     hash_mix(hash_bytes(nest.closer), length));
             if (table_get(&net->done, key) != NONE) return true;
-            if (net_has_guest(net, nest_whole(&nest))) continue;
+            if (net_has_guest(net, nest_whole(&nest)) || is_closed_sooner(net, &nest)) continue;
             if (!table_add(&net->done, hash_mix(key, hash_bytes(nest.content))) ||
                 !is_nest(net, &nest))
                 continue;

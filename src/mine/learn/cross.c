@@ -186,12 +186,35 @@ static void add_other_pairs(struct crossing *crossing, struct bytes phrase) {
 
 /* No coverage shows the range of a number. */
 static void add_other_numbers(struct crossing *crossing, struct bytes phrase) {
-    static const char *const NUMBERS[] = {"10", "12", "31", "59", "100", "255", "2000"};
+    static const char *const NUMBERS[] = {"10", "12", "31", "59", "100", "255", "2000", "1.0"};
     for (size_t at = 0; at < phrase.size; at++) {
         crossing->path = bytes_at(phrase.data, at);
         for (size_t i = 0; i < COUNT_OF(NUMBERS) && is_digit(phrase.data[at]); i++)
             add_trial(crossing, bytes_of(NUMBERS[i]), letters_from(phrase, at + 1));
     }
+}
+
+/* Nor, where a pattern matches them all, which comparisons there are. */
+static void add_other_comparisons(struct crossing *crossing, struct bytes phrase) {
+    static const char *const COMPARISONS[] = {"==", "!=", "<=", ">=", "<>", "~=", "=~", "==="};
+    for (size_t at = 0; at < phrase.size; at++) {
+        bool is_comparison = phrase.data[at] == '<' || phrase.data[at] == '>';
+        crossing->path = bytes_at(phrase.data, at);
+        for (size_t i = 0; i < COUNT_OF(COMPARISONS) && is_comparison; i++)
+            add_trial(crossing, bytes_of(COMPARISONS[i]), letters_from(phrase, at + 1));
+    }
+}
+
+/* Nor where space is optional, as it may be before any arc. */
+static void add_spaces(struct crossing *crossing, const net_state_vec *states,
+                       const struct net_state *state) {
+    struct buf head = {0};
+    vec_each (arc, &state->arcs) {
+        buf_set(&head, bytes_of(" "));
+        if (arc_add_head(crossing->net, arc, 0, &head))
+            add_trial(crossing, buf_bytes(&head), states->items[arc->to].ending);
+    }
+    buf_free(&head);
 }
 
 static void cross_rule(struct crossing *crossing, uint32_t index, lack_handler *on_lack,
@@ -205,10 +228,13 @@ static void cross_rule(struct crossing *crossing, uint32_t index, lack_handler *
         if (net->table.alphabet->is_spaced) break;
         add_other_pairs(crossing, example_at(net, *phrase));
         add_other_numbers(crossing, example_at(net, *phrase));
+        add_other_comparisons(crossing, example_at(net, *phrase));
     }
     vec_each (state, &rule->states) {
         if (state->row->root != crossing->root || net_spent(net)) continue;
         crossing->path = state->row->path;
+        if (!net->table.alphabet->is_spaced && !net->table.judge)
+            add_spaces(crossing, &rule->states, state);
         test_each(test, &rule->tests.active) if (crossing->depth == OF_TESTS &&
                                                  test_set_has(&state->row->fits, test))
             add_trial(crossing, rule->tests.texts.strings.items[test], NO_LETTERS);

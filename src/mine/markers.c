@@ -28,7 +28,12 @@ enum form {
     FORM_COUNT
 };
 
-enum { WORDS = MOST_MARKER_INPUTS / 64, GARBAGE_COUNT = 64, FEWEST_WITNESSES = 3 };
+enum {
+    WORDS = MOST_MARKER_INPUTS / 64,
+    GARBAGE_COUNT = 64,
+    FEWEST_WITNESSES = 3,
+    ENOUGH_NUMBERS = 12
+};
 /* Past this, it is by chance that a few inputs avoid more of the edges that garbage takes. */
 enum { ENOUGH_SIGNS = 8 };
 
@@ -61,6 +66,7 @@ struct marker_experiment {
     VEC(struct bytes) inputs;
     const struct bytes *refused; /* if the caller has such, they stand for the garbage */
     struct runs judged;          /* those that ended as accepted */
+    uint64_t numbered[WORDS];    /* the inputs whose misspelt form has a name for a number */
     struct table places;         /* of each edge in `edges` */
     VEC(struct edge_runs) edges;
 };
@@ -116,16 +122,21 @@ static void add_garbage(size_t index, struct buf *out) {
     buf_add_byte(out, is_binary ? 1 : '(');
 }
 
+/* Empty if there is none. */
+static struct range first_number(struct bytes text) {
+    struct range token = next_token(text, 0);
+    while (token.end > token.start && !is_digit(text.data[token.start]))
+        token = next_token(text, token.end);
+    return token;
+}
+
 /* An unknown name in place of a number, or else of the last word. */
 static void misspell(struct buf *text) {
-    struct range place = {text->size, text->size};
+    struct range place = {text->size, text->size}, number = first_number(buf_bytes(text));
     for (struct range token = next_token(buf_bytes(text), 0); token.end > token.start;
-         token = next_token(buf_bytes(text), token.end)) {
+         token = next_token(buf_bytes(text), token.end))
         if (is_letter(text->data[token.start])) place = token;
-        if (!is_digit(text->data[token.start])) continue;
-        place = token;
-        break;
-    }
+    if (number.end > number.start) place = number;
     buf_replace(text, place.start, place.end, bytes_of("zq"));
 }
 
@@ -294,10 +305,11 @@ static hypothesis_vec list_hypotheses(const struct marker_experiment *work, stru
 
 /* How many inputs show that there is a stage after the parser: clean when whole, they fail when
  * misspelt, but are refused only if junk follows as well. */
-static size_t count_late_failures(const struct runs *failed, const struct runs *refused) {
+static size_t count_late_failures(const uint64_t *clean, const struct runs *failed,
+                                  const struct runs *refused) {
     size_t count = 0;
     for (size_t i = 0; i < WORDS; i++)
-        count += (size_t)__builtin_popcountll(~failed->bits[WHOLE][i] & failed->bits[MISSPELT][i] &
+        count += (size_t)__builtin_popcountll(clean[i] & failed->bits[MISSPELT][i] &
                                               ~refused->bits[MISSPELT][i] &
                                               refused->bits[MISSPELT_AND_JUNK][i]);
     return count;
@@ -306,9 +318,13 @@ static size_t count_late_failures(const struct runs *failed, const struct runs *
 static bool shows_later_stage(const struct marker_experiment *work, const struct runs *failed,
                               const struct runs *refused) {
     struct runs passed = without(work->judged, failed);
-    return !meets(refused, &passed) &&
-           count_late_failures(failed, refused) >=
-               max_size(FEWEST_WITNESSES, count_form(&passed, WHOLE) / 8);
+    if (meets(refused, &passed)) return false;
+    /* A word may be a keyword, whose misspelling is a syntax error, so numbers are surer. */
+    uint64_t *clean = passed.bits[WHOLE];
+    bool has_numbers = count_both(clean, work->numbered) >= ENOUGH_NUMBERS;
+    for (size_t i = 0; i < WORDS && has_numbers; i++) clean[i] &= work->numbered[i];
+    return count_late_failures(clean, failed, refused) >=
+           max_size(FEWEST_WITNESSES, count_form(&passed, WHOLE) / 8);
 }
 
 /* Syntax errors: garbage, and clean inputs with junk. */
@@ -405,6 +421,9 @@ bool markers_infer(const struct marker_request *request, struct markers *markers
     struct marker_experiment work = {.request = request};
     for (size_t i = 0; i < request->count && work.inputs.count < MOST_MARKER_INPUTS; i++) {
         if (request->inputs[i].size < 2 || request->inputs[i].size > LONGEST_MARKER_INPUT) continue;
+        struct range number = first_number(request->inputs[i]);
+        work.numbered[work.inputs.count / 64] |= (uint64_t)(number.end > number.start)
+                                                 << work.inputs.count % 64;
         vec_push(&work.inputs, request->inputs[i]);
     }
     bool ok = true;

@@ -6,6 +6,7 @@
 enum {
     LONGEST_EDIT = 24,
     LONGEST_ITEM = 8,
+    LONGEST_REPLACED = 3,
     MOST_ROUNDS = 32,
     SPLICES_FOR_A_STATE = 150,
     FEW_MARKS = 12,   /* of an arc over bytes: each is tried */
@@ -101,8 +102,13 @@ static void add_trials(struct crossing *crossing, struct bytes path, struct byte
     for (size_t at = 1; at <= ending.size; at++)
         add_trial(crossing, letters_from(ending, at), NO_LETTERS);
     add_repetitions(crossing);
-    class_each(letter, &crossing->net->table.alphabet->usable) if (crossing->depth == AT_STATES)
-        add_trial(crossing, bytes_at(&(uint8_t){(uint8_t)letter}, 1), ending);
+    const struct net_alphabet *alphabet = crossing->net->table.alphabet;
+    class_each(letter, &alphabet->usable) {
+        /* A keyword may do for several letters, as in `odd x` for `x = y`. */
+        size_t most = letter_at(alphabet, letter)->is_reserved ? LONGEST_REPLACED : 0;
+        for (size_t at = 0; at <= min_size(most, ending.size) && crossing->depth == AT_STATES; at++)
+            add_trial(crossing, bytes_at(&(uint8_t){(uint8_t)letter}, 1), letters_from(ending, at));
+    }
     vec_each (edit, &crossing->edits.strings) {
         size_t length = edit->data[0] == ALL_LETTERS ? ending.size : edit->data[0];
         if (length <= ending.size)

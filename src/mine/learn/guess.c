@@ -11,6 +11,7 @@ enum {
     LONGEST_REPEATED = 3
 };
 
+static const char *const OPERANDS[] = {"(7)", "q[7]", "q(7)", "q.q"};
 static const char *const OPERATORS[] = {"+",   "-",   "*",   "/",   "%",   "^",   "&",  "|",  "!",
                                         "~",   "<",   ">",   "=",   "<=",  ">=",  "==", "!=", "<>",
                                         "~=",  "&&",  "||",  "<<",  ">>",  "**",  "//", "+=", "-=",
@@ -30,6 +31,8 @@ struct guessing {
 static void sort_words(struct guessing *guessing, const struct interner *words) {
     for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
         intern(&guessing->words[SORT_OPERATOR], bytes_of(OPERATORS[i]));
+    for (size_t i = 0; i < COUNT_OF(OPERANDS) && guessing->alphabet->is_spaced; i++)
+        intern(&guessing->words[SORT_OPERAND], bytes_of(OPERANDS[i]));
     vec_each (word, &words->strings) {
         if (!word->size || word->size > KEYWORD_LIMIT || subject_spent(guessing->alphabet->subject))
             continue;

@@ -82,7 +82,7 @@ def main(text):
     low, high = {split}
     return (low, high) if is_number(low) and is_number(high) else {no}
 """)
-    harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--runs", 5000, "--seed", 1,
+    harrier("mine", "-o", tmp_path / "g.bnf", "--time", 0, "--runs", 20000, "--seed", 1,
             "--python", parser)
     for text in harrier("gen", "-g", tmp_path / "g.bnf", "-n", 50, "--seed", 1).stdout.split():
         assert text.count(b"-") == 1 and not text.strip(b"01-") and text.strip(b"-") == text

@@ -34,22 +34,22 @@ def score(grammar, language, target, folder):
 
 
 @pytest.mark.parametrize("name, compiler, rule", [
-    ("lookahead", "clang", "condition"),
+    ("lookahead", "clang", "statement"),
     ("on_demand", "gcc", "entry"),
     ("on_demand", "clang", "entry"),
     ("pratt", "clang", "if_statement"),
     ("scannerless", "clang", "term"),
-    ("tokens_first", "clang", "condition"),
+    ("tokens_first", "clang", "command"),
     ("any_case", "clang", "PRINT"),
     ("class_table", "clang", "condition"),
-    ("shunting_yard", "clang", "expression"),
+    ("shunting_yard", "clang", "command"),
     ("token_array", "clang", "parse_insert"),
     ("two_ahead", "clang", "parse_function"),
 ])
 def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, rule):
     target = [build(name, "-DHARNESS", compiler=compiler), *["@@"] * (name == "tokens_first")]
     grammar = tmp_path / "learned.bnf"
-    runs = 40000 if name == "tokens_first" else 300000  # that one forks
+    runs = 40000 if name == "tokens_first" else 1000000  # that one forks
     harrier("mine", "-o", grammar, "--time", 0, "--seed", 1, "--runs", runs, "--", *target,
             timeout=500)
     assert re.search(rf"^{rule} ::=", grammar.read_text(), re.MULTILINE)

@@ -23,9 +23,12 @@ demo:
 test:
 	@scripts/install-packages packages/build.txt packages/test*.txt
 	@$(CMAKE) -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
+	@# A change of compiler empties the cache, and the options just given with it.
+	@grep -q HARRIER_TESTS:BOOL=ON $(BUILD)/CMakeCache.txt || \
+	    $(CMAKE) -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) -j $(JOBS)
 	@rm -rf $(BUILD)/tests/built
-	@ctest --test-dir $(BUILD) -j $$((2 * $(JOBS))) --output-on-failure
+	@ctest --no-tests=error --test-dir $(BUILD) -j $$((2 * $(JOBS))) --output-on-failure
 
 lint:
 	@scripts/install-packages packages/*.txt

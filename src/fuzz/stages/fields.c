@@ -172,8 +172,7 @@ static bool resize_payload(struct mutant *draft) {
         span.start = span.end - repeat_count(draft->rng, span.end - span.start);
     else
         span.start = span.end;
-    if (span.start == span.end)
-        size = repeat_count(draft->rng, rng_one_in(draft->rng, 4) ? sizeof filler : 64);
+    if (span.start == span.end) size = repeat_count(draft->rng, sizeof filler);
     write_filler(draft, filler, size);
     return apply(draft, (struct splice){span, bytes_at(filler, size), INSIDE_CHUNKS, 0});
 }

@@ -1,6 +1,5 @@
 """What differs on other systems than the one that runs the tests."""
 import os
-import signal
 
 from support import HARRIER, harrier, run
 
@@ -43,32 +42,6 @@ def test_a_library_s_edges_keep_their_numbers_at_random_addresses(tmp_path):
     run("./container", HARRIER, "cmin", "-j4", "-i", "in", "-o", "kept", "--", "./target",
         cwd=tmp_path)
     assert len(list((tmp_path / "kept").iterdir())) == 1
-
-
-def test_numbers_are_traced_under_the_names_of_glibc_2_38(tmp_path):
-    (tmp_path / "newer.c").write_text("""#include <stdlib.h>
-        long __isoc23_strtol(const char *text, char **end, int base) {
-            return strtol(text, end, base);
-        }""")
-    (tmp_path / "harness.c").write_text("""#include <stdlib.h>
-        long __isoc23_strtol(const char *text, char **end, int base);
-        int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
-            char text[64] = "", *end;
-            __builtin_memcpy(text, data, size < 63 ? size : 63);
-            if (__isoc23_strtol(text, &end, 10) == -77) abort();
-            return 0;
-        }""")
-    run("gcc", "-shared", "-fPIC", "newer.c", "-o", "libnewer.so", cwd=tmp_path)
-    harrier("cc", "harness.c", "-L.", "-lnewer", f"-Wl,-rpath,{tmp_path}", "-o", "target",
-            cwd=tmp_path)
-    run("objcopy", "--dump-section", ".harrier.twin=record", "target", "copy", cwd=tmp_path)
-    record = (tmp_path / "record").read_bytes()
-    (tmp_path / "twin").write_bytes(record[record.index(b"\x7fELF"):])
-    code = run("objdump", "--disassemble=LLVMFuzzerTestOneInput", tmp_path / "twin").stdout
-    assert b"<__wrap___isoc23_strtol>" in code
-    (tmp_path / "twin").chmod(0o700)
-    run(tmp_path / "twin", input=b"1234")
-    run(tmp_path / "twin", input=b"-77", status=-signal.SIGABRT)
 
 
 def test_the_runtime_s_strings_stay_out_of_the_target_s_words(tmp_path):

@@ -221,7 +221,12 @@ bool store_resume_doubts(struct finding_store *store, harrier_error *err) {
         struct doubt *doubt = doubt_new(store, NULL, &(struct suspect){.input = buf_bytes(&input)});
         doubt->path = arena_string(&doubt->arena, *path);
         doubt->incidental = true;
-        vec_push(&store->doubts, doubt);
+        if (store->options.hangs_can_wait) {
+            vec_push(&store->postponed.suspects, doubt);
+            store->postponed.is_waiting = true;
+        } else {
+            vec_push(&store->doubts, doubt);
+        }
     }
     buf_free(&input);
     strings_free(&paths);

@@ -10,7 +10,8 @@ enum match {
     MATCH_COLUMN, /* another line of the function, whose text is unknown, at the same column */
     MATCH_PLACE,  /* the same place in the function */
     MATCH_TEXT,   /* another place, but the line reads the same: an edit has moved it */
-    MATCH_BOTH
+    MATCH_BOTH,
+    MATCH_UNCHANGED /* the same input hangs the same build */
 };
 
 /* One failure of one of a finding's inputs. */
@@ -23,7 +24,8 @@ struct recheck_result {
 };
 
 struct recheck {
-    struct examiner examiner;
+    struct examiner *examiner;
+    bool of_postponed; /* the hangs that a campaign did not wait for; or else all the others */
     VEC(struct evidence *) runs;
     VEC(struct recheck_result) results;
     finding_vec replayed;
@@ -34,8 +36,16 @@ static bool is_for_this_target(const struct finding_store *store, const struct f
     return strtoull(record_text(finding->record, "target"), NULL, 16) == store->fingerprint.hash;
 }
 
+static bool is_postponed(const struct finding_store *store, const struct finding *finding) {
+    return store->options.hangs_can_wait && finding->identity.trouble == TROUBLE_HANG;
+}
+
 static enum match match_of(const struct finding_store *store, const struct recheck_result *result) {
     const struct finding *finding = result->finding;
+    /* Samples of one long run may meet other functions each time. */
+    if (finding->identity.trouble == TROUBLE_HANG && result->identity.trouble == TROUBLE_HANG &&
+        is_for_this_target(store, finding))
+        return MATCH_UNCHANGED;
     if (!identity_follows(&finding->identity, &result->identity, false)) return MATCH_NONE;
     bool in_place = identity_follows(&finding->identity, &result->identity, true);
     json_t *now = json_object();
@@ -50,7 +60,7 @@ static enum match match_of(const struct finding_store *store, const struct reche
 /* Sets `shown` if the inputs, in one process, may show the finding's bug. */
 static bool replay_inputs(struct recheck *recheck, struct finding *finding,
                           const struct bytes *inputs, size_t count, bool *shown) {
-    struct examiner *examiner = &recheck->examiner;
+    struct examiner *examiner = recheck->examiner;
     struct evidence *run = arena_new(&recheck->arena, 1, sizeof *run);
     vec_push(&recheck->runs, run);
     if (!(record_count(finding->record, "sequence")
@@ -71,7 +81,7 @@ static bool replay_inputs(struct recheck *recheck, struct finding *finding,
 
 /* A fix may cover the minimised input and miss another, so all are run. */
 static bool replay_finding(struct recheck *recheck, struct finding *finding) {
-    harrier_error *err = recheck->examiner.err;
+    harrier_error *err = recheck->examiner->err;
     bytes_vec inputs = {0};
     bool shown = false, ok;
     vec_push(&recheck->replayed, finding);
@@ -120,8 +130,11 @@ static void bind_finding(struct finding_store *store, const struct recheck_resul
 /* The surest matches choose first. So when a fix lets one finding's input run on into the bug of
  * another, the one is gone and the other stays. */
 static void bind_all(struct recheck *recheck) {
-    struct finding_store *store = recheck->examiner.store;
-    for (enum match match = MATCH_BOTH; match > MATCH_NONE; match--)
+    struct finding_store *store = recheck->examiner->store;
+    vec_each (result, &recheck->results)
+        if (result->match == MATCH_UNCHANGED && result->finding->summary.reproduces)
+            result->finding->current = true;
+    for (enum match match = MATCH_UNCHANGED; match > MATCH_NONE; match--)
         for (int gone = 0; gone < 2; gone++)
             vec_each (result, &recheck->results)
                 if (result->match == match && result->finding->summary.reproduces != gone &&
@@ -150,22 +163,37 @@ static void judge_pass(struct finding_store *store, struct finding *finding) {
 }
 
 static bool replay_all(struct recheck *recheck, const finding_vec *findings) {
-    const struct finding_store *store = recheck->examiner.store;
     vec_each (each, findings) {
-        struct finding *finding = *each;
-        if (!*record_text(finding->record, "target")) continue;
-        if (store->fingerprint.view == VIEW_WHOLE && is_for_this_target(store, finding))
-            finding->current = finding->summary.reproduces;
-        else if (!replay_finding(recheck, finding))
-            return false;
+        if (recheck->of_postponed && !examiner_may_confirm(recheck->examiner)) break;
+        if (!replay_finding(recheck, *each)) return false;
     }
     return true;
 }
 
-static bool write_all(struct finding_store *store, const finding_vec *findings,
-                      harrier_error *err) {
-    vec_each (each, findings)
-        if (!store_write(store, *each, buf_bytes(&(*each)->smallest), err)) return false;
+/* With the lock held. */
+static void list_due(struct recheck *recheck, const finding_vec *findings, finding_vec *due) {
+    struct finding_store *store = recheck->examiner->store;
+    vec_each (each, findings) {
+        struct finding *finding = *each;
+        if (finding->current || !*record_text(finding->record, "target")) continue;
+        if (store->fingerprint.view == VIEW_WHOLE && is_for_this_target(store, finding))
+            finding->current = finding->summary.reproduces;
+        else if (is_postponed(store, finding) == recheck->of_postponed)
+            vec_push(due, finding);
+        else if (!recheck->of_postponed)
+            store->postponed.is_waiting = true;
+    }
+}
+
+/* The others may be in the middle of being confirmed, once a campaign is under way. */
+static bool write_all(struct recheck *recheck, const finding_vec *findings) {
+    struct examiner *examiner = recheck->examiner;
+    vec_each (each, findings) {
+        struct finding *finding = *each;
+        if ((!recheck->of_postponed || is_postponed(examiner->store, finding)) &&
+            !store_write(examiner->store, finding, buf_bytes(&finding->smallest), examiner->err))
+            return false;
+    }
     return true;
 }
 
@@ -178,36 +206,61 @@ static void ask_finder(const struct finding_store *store, struct finding *findin
 }
 
 static bool recheck_by_target(struct recheck *recheck) {
-    struct finding_store *store = recheck->examiner.store;
-    if (!replay_all(recheck, &store->findings) || !replay_all(recheck, &store->borrowed))
-        return false;
-    bind_all(recheck);
+    struct finding_store *store = recheck->examiner->store;
+    finding_vec due = {0};
+    pthread_mutex_lock(&store->lock);
+    list_due(recheck, &store->findings, &due);
+    list_due(recheck, &store->borrowed, &due);
+    pthread_mutex_unlock(&store->lock);
+    bool ok = replay_all(recheck, &due);
+    pthread_mutex_lock(&store->lock);
+    if (ok) bind_all(recheck);
     vec_each (each, &recheck->replayed)
-        if (!(*each)->current && !deadline_interrupted(store->options.deadline))
+        if (ok && !(*each)->current && !deadline_interrupted(store->options.deadline))
             judge_pass(store, *each);
-    return true;
+    ok = ok && write_all(recheck, &store->borrowed) && write_all(recheck, &store->findings);
+    pthread_mutex_unlock(&store->lock);
+    vec_free(&due);
+    return ok;
 }
 
-bool store_recheck(struct finding_store *store, harrier_error *err) {
-    struct recheck recheck = {0};
-    vec_each (each, &store->findings) ask_finder(store, *each);
-    if (store->options.target) recheck.examiner = examiner_begin(store, err);
-    bool ok = (!store->options.target || recheck_by_target(&recheck)) &&
-              write_all(store, &store->borrowed, err) && write_all(store, &store->findings, err);
-    /* An input that now fails in another way shows another bug. */
+/* An input that now fails in another way shows another bug. */
+static bool meet_other_bug(struct examiner *examiner, const struct recheck_result *result) {
+    struct finding_store *store = examiner->store;
+    const struct finding *finding = result->finding;
+    pthread_mutex_lock(&store->lock);
+    bool own = finding->current && (result->match == MATCH_UNCHANGED ||
+                                    identity_compare(&finding->identity, &result->identity));
+    bool is_other = !own && !(finding->borrowed && is_claimed(store, result)) &&
+                    !record_count(finding->record, "sequence");
+    pthread_mutex_unlock(&store->lock);
+    return !is_other || store_meet(store, &(struct suspect){.input = result->input},
+                                   result->failure, examiner->err);
+}
+
+bool examiner_recheck(struct examiner *examiner, bool of_postponed) {
+    struct recheck recheck = {examiner, .of_postponed = of_postponed};
+    bool ok = recheck_by_target(&recheck);
     vec_each (result, &recheck.results) {
-        bool own = result->finding->current &&
-                   identity_compare(&result->finding->identity, &result->identity);
-        bool listed = result->finding->borrowed && is_claimed(store, result);
-        if (ok && !own && !listed && !record_count(result->finding->record, "sequence"))
-            ok = store_meet(store, &(struct suspect){.input = result->input}, result->failure, err);
+        ok = ok && meet_other_bug(examiner, result);
         identity_free(&result->identity);
     }
-    if (store->options.target) examiner_end(&recheck.examiner);
     vec_each (run, &recheck.runs) evidence_free(*run);
     vec_free(&recheck.runs);
     vec_free(&recheck.results);
     vec_free(&recheck.replayed);
     arena_free(&recheck.arena);
+    return ok;
+}
+
+bool store_recheck(struct finding_store *store, harrier_error *err) {
+    vec_each (each, &store->findings) ask_finder(store, *each);
+    if (!store->options.target) {
+        struct recheck recheck = {.examiner = &(struct examiner){store, .err = err}};
+        return write_all(&recheck, &store->borrowed) && write_all(&recheck, &store->findings);
+    }
+    struct examiner examiner = examiner_begin(store, err);
+    bool ok = examiner_recheck(&examiner, false);
+    examiner_end(&examiner);
     return ok;
 }

@@ -8,6 +8,8 @@
 /* 48 bits: short enough to read out, and far from a clash among a folder's findings. */
 enum { ID_DIGITS = 12 };
 
+static const double POSTPONED_SECONDS = 60;
+
 struct examiner examiner_begin(struct finding_store *store, harrier_error *err) {
     pthread_mutex_lock(&store->lock);
     struct replayer *replayer = store->idle.count ? vec_pop(&store->idle) : NULL;
@@ -225,6 +227,8 @@ static void store_free(struct finding_store *store) {
     known_free(&store->known);
     json_decref(store->program);
     vec_each (doubt, &store->doubts) doubt_free(*doubt);
+    vec_each (doubt, &store->postponed.suspects) doubt_free(*doubt);
+    vec_free(&store->postponed.suspects);
     vec_each (replayer, &store->idle) replayer_free(*replayer);
     vec_free(&store->doubts);
     vec_free(&store->idle);
@@ -240,6 +244,7 @@ struct finding_store *findings_open(const struct store_options *options, harrier
     struct finding_store *store = mem_new(1, sizeof *store);
     pthread_mutex_init(&store->lock, NULL);
     store->options = *options;
+    store->postponed.due_at = clock_now() + POSTPONED_SECONDS;
     store->options.out = arena_string(&store->arena, options->out);
     if (!options->minimise_runs) store->options.minimise_runs = USUAL_MINIMISE_RUNS;
     const struct target *target = options->target;

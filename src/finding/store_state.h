@@ -50,6 +50,13 @@ struct exit_checks {
     double due_at;
 };
 
+/* What an earlier run left that takes whole time limits: its hangs, and its suspects. */
+struct postponed {
+    bool is_waiting, is_under_way;
+    double due_at;
+    VEC(struct doubt *) suspects;
+};
+
 struct finding_store {
     struct store_options options;
     struct symbols *symbols;
@@ -66,6 +73,7 @@ struct finding_store {
     size_t undecided;       /* doubts without a finding, queued or not */
     struct table sightings; /* how often each doubtful hang has been met */
     struct exit_checks exit_checks;
+    struct postponed postponed;
     VEC(struct replayer *) idle;
     bool has_replayed;
     double finishing_since; /* 0 before findings_finish */
@@ -171,3 +179,5 @@ void exit_checks_free(struct exit_checks *checks);
 
 /* Runs the old findings again, and those of --known. */
 bool store_recheck(struct finding_store *store, harrier_error *err);
+/* The hangs that were postponed; or else all the others. */
+bool examiner_recheck(struct examiner *examiner, bool of_postponed);

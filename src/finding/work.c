@@ -68,9 +68,34 @@ static bool may_minimise(struct examiner *examiner) {
            !deadline_due(examiner->store->options.deadline);
 }
 
+/* With the lock held. A new hang must wait for the old ones, since it may be one of them. */
+static bool is_postponed_due(const struct finding_store *store) {
+    const struct postponed *postponed = &store->postponed;
+    return postponed->is_waiting && (store->undecided > postponed->suspects.count ||
+                                     store->finishing_since > 0 || clock_now() > postponed->due_at);
+}
+
+static bool take_up_postponed(struct examiner *examiner) {
+    struct finding_store *store = examiner->store;
+    struct postponed *postponed = &store->postponed;
+    pthread_mutex_lock(&store->lock);
+    bool is_due = is_postponed_due(store);
+    if (is_due) {
+        postponed->is_waiting = false;
+        postponed->is_under_way = true;
+        while (postponed->suspects.count) vec_push(&store->doubts, vec_pop(&postponed->suspects));
+    }
+    pthread_mutex_unlock(&store->lock);
+    if (!is_due) return true;
+    bool ok = examiner_recheck(examiner, true);
+    postponed->is_under_way = false;
+    return ok;
+}
+
 bool examiner_confirm_all(struct examiner *examiner) {
     struct finding_store *store = examiner->store;
     for (;;) {
+        if (!take_up_postponed(examiner)) return false;
         pthread_mutex_lock(&store->lock);
         struct doubt *doubt = store->doubts.count ? store->doubts.items[0] : NULL;
         if (doubt)
@@ -302,7 +327,9 @@ enum backlog findings_backlog(struct finding_store *store) {
         if ((*finding)->minimising && backlog == BACKLOG_NONE) backlog = BACKLOG_MINIMISING;
     vec_each (finding, &store->findings)
         if ((*finding)->confirming) backlog = BACKLOG_CONFIRMING;
-    if (store->undecided) backlog = BACKLOG_CONFIRMING;
+    if (store->undecided > store->postponed.suspects.count || is_postponed_due(store) ||
+        store->postponed.is_under_way)
+        backlog = BACKLOG_CONFIRMING;
     if (store->doubts.count >= DOUBT_LIMIT) backlog = BACKLOG_FULL;
     if (exit_checks_backlog(store) > backlog) backlog = exit_checks_backlog(store);
     pthread_mutex_unlock(&store->lock);
@@ -334,5 +361,6 @@ static bool finish_job(void *context, unsigned job, harrier_error *err) {
 
 bool findings_finish(struct finding_store *store, unsigned jobs, harrier_error *err) {
     store->finishing_since = clock_now();
+    if (store->postponed.is_waiting || store->postponed.is_under_way) jobs = 1;
     return parallel_run(jobs, finish_job, store, err);
 }

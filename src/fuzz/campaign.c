@@ -140,6 +140,7 @@ static bool open_output(struct campaign *campaign, harrier_error *err) {
                                   .target = &campaign->confirming,
                                   .deadline = options->deadline,
                                   .deferred = !options->failure_first,
+                                  .hangs_can_wait = !options->failure_first,
                                   .minimise_later = true,
                                   .known = options->known,
                                   .on_finding = failures_announce,

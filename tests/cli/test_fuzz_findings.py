@@ -31,6 +31,32 @@ def test_a_rarer_hang_after_the_first(fuzz_target, tmp_path):
     assert bugs(result) == [("hang", "spin_often"), ("hang", "spin_seldom")]
 
 
+def test_a_stored_hang_is_replayed_after_the_fuzzing(fuzz_target, tmp_path):
+    target, out = fuzz_target("hidden.c"), tmp_path / "out"
+    seeds = write_files(tmp_path / "seeds", b"Rabbit")
+    [first] = fuzz(out, "-i", seeds, "-t", "100ms", "--max-findings", 1, "--", target,
+                   troubles="R", status=1)["findings"]
+    again = ("--runs", 1, "--max-len", 1, "--", target)
+    [kept] = fuzz(out, "-t", "150ms", *again, troubles="R", status=1)["findings"]
+    assert kept["id"] == first["id"] and stored(kept)["reproduces"]
+    fuzz(out, *again, troubles="")
+    assert not stored(first)["reproduces"]
+
+
+def test_fuzzing_does_not_wait_for_a_stored_hang(fuzz_target, tmp_path, start):
+    target, out = fuzz_target("hidden.c"), tmp_path / "out"
+    seeds = write_files(tmp_path / "seeds", b"Rabbit")
+    fuzz(out, "-i", seeds, "-t", "100ms", "--max-findings", 1, "--", target, troubles="R", status=1)
+
+    def runs():
+        return json.loads((out / "harrier.json").read_text())["totals"]["runs"]
+
+    earlier = runs()
+    start("fuzz", HARRIER, "fuzz", "-o", out, "--max-len", 1, "-t", "1h", "--", target,
+          env={"FUZZ_TROUBLES": "R"})
+    wait_for(lambda: runs() > earlier + 1000)
+
+
 def test_a_deadlock_that_needs_an_earlier_input(fuzz_target, tmp_path):
     seeds = write_files(tmp_path / "seeds", b"D", b"another")
     [finding] = fuzz(tmp_path / "out", "-i", seeds, "-t", "100ms", "--runs", 10, "--",

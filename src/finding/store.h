@@ -22,10 +22,10 @@ struct store_options {
     uint64_t minimise_runs;   /* for each finding; 0 for the usual */
     bool minimise_later; /* findings_examine confirms, and leaves the rest to findings_finish */
     bool never_minimise;
-    bool deferred;      /* findings_examine runs nothing, and leaves all to findings_work */
+    bool deferred;       /* findings_examine runs nothing, and leaves all to findings_work */
     bool hangs_can_wait; /* if deferred: it replays an earlier run's hangs after a minute */
-    bool reuse_process; /* the target is a harness, whose process runs many inputs */
-    char *const *known; /* the paths of --known, ending in NULL; may be NULL */
+    bool reuse_process;  /* the target is a harness, whose process runs many inputs */
+    char *const *known;  /* the paths of --known, ending in NULL; may be NULL */
     /* Told of each new finding once it is on disk, whoever met it and in any thread. It must not
      * call the store. May be NULL. */
     void (*on_finding)(void *context, const struct finding_summary *summary);

@@ -51,16 +51,27 @@ static uint64_t landmark_of(struct landmarks *landmarks, const struct trace_even
     return event->site;
 }
 
-enum landmark_news landmarks_note(struct landmarks *landmarks, struct bytes trace) {
+enum landmark_news landmarks_note(struct landmarks *landmarks, struct bytes trace,
+                                  landmark_vec *fresh) {
     enum landmark_news news = NO_LANDMARK;
     const struct trace_event *event;
     landmarks->calls.count = 0;
     for (size_t at = 0; (event = event_next(trace.data, trace.size, &at));) {
         uint64_t landmark = landmark_of(landmarks, event);
-        if (landmark && table_add(&landmarks->seen, landmark) && news != NEW_IN_CODE)
-            news = event->kind == EVENT_LOOKUP ? NEW_IN_A_TABLE : NEW_IN_CODE;
+        if (!landmark || !table_add(&landmarks->seen, landmark)) continue;
+        if (fresh) vec_push(fresh, landmark);
+        if (news != NEW_IN_CODE) news = event->kind == EVENT_LOOKUP ? NEW_IN_A_TABLE : NEW_IN_CODE;
     }
     return news;
+}
+
+bool landmarks_has_all(struct bytes trace, const landmark_vec *wanted) {
+    struct landmarks own = {0};
+    bool has_all = true;
+    landmarks_note(&own, trace, NULL);
+    vec_each (landmark, wanted) has_all &= table_get(&own.seen, *landmark) != NONE;
+    landmarks_free(&own);
+    return has_all;
 }
 
 void landmarks_free(struct landmarks *landmarks) {

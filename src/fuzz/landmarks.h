@@ -17,9 +17,14 @@ struct landmarks {
     VEC(struct call_way) calls;
 };
 
+typedef VEC(uint64_t) landmark_vec;
+
 enum landmark_news { NO_LANDMARK, NEW_IN_A_TABLE, NEW_IN_CODE };
 
-enum landmark_news landmarks_note(struct landmarks *landmarks, struct bytes trace);
+/* Adds the new ones to `fresh`, unless that is NULL. */
+enum landmark_news landmarks_note(struct landmarks *landmarks, struct bytes trace,
+                                  landmark_vec *fresh);
+bool landmarks_has_all(struct bytes trace, const landmark_vec *wanted);
 void landmarks_free(struct landmarks *landmarks);
 
 /* What a parser would rather have read. A zeroed one is empty. */

@@ -33,11 +33,20 @@ struct prefix_progress {
     size_t run[PIECE_SORTS], traced[PIECE_SORTS], closings;
     /* If its first tokens all give one trace, the parser never comes to them. */
     uint64_t trace_hash, same_traces;
-    bool is_urgent;   /* it has a keyword that no valid input had */
-    bool is_finished; /* a valid input begins with it */
-    bool is_borrowed; /* it is another stage's text, and may be beyond saving */
+    bool was_urgent, is_urgent; /* it has a keyword that no valid input has */
+    bool is_finished;           /* a valid input begins with it */
+    bool is_doubtful; /* it is another stage's text, or news only to a lexer: it may be past saving
+                       */
     bool is_of_valid; /* it was cut from a valid input, so only unused tokens are worth trying */
 };
+
+/* A text that reached landmarks which none had before. */
+struct advance {
+    struct bytes text;
+    landmark_vec fresh;
+};
+
+typedef VEC(struct advance) advance_vec;
 
 struct prefixes {
     struct interner texts, pieces[PIECE_SORTS];
@@ -91,9 +100,21 @@ static bool has_unused_keyword(const struct prefixes *prefixes, struct bytes tex
 }
 
 static void add_prefix(struct prefixes *prefixes, struct bytes text, struct prefix_progress start) {
-    uint32_t index = text.size <= LONGEST_PREFIX ? intern(&prefixes->texts, text) : NONE;
-    start.is_urgent = has_unused_keyword(prefixes, text);
+    if (text.size > LONGEST_PREFIX) return;
+    uint32_t index = intern(&prefixes->texts, text);
+    start.was_urgent = start.is_urgent = !text.size || has_unused_keyword(prefixes, text);
     if (index == prefixes->progress.count) vec_push(&prefixes->progress, start);
+    struct prefix_progress *known = &prefixes->progress.items[index];
+    known->is_finished |= start.is_finished;
+    known->is_of_valid = known->is_doubtful ? start.is_of_valid : known->is_of_valid;
+    known->is_doubtful &= start.is_doubtful;
+}
+
+static void update_urgency(struct prefixes *prefixes) {
+    for (size_t i = 1; i < prefixes->progress.count; i++) {
+        bool *is_urgent = &prefixes->progress.items[i].is_urgent;
+        *is_urgent = *is_urgent && has_unused_keyword(prefixes, prefixes->texts.strings.items[i]);
+    }
 }
 
 /* The innermost first. */
@@ -203,6 +224,7 @@ static void take_valid(struct prefixes *prefixes, struct bytes text) {
     for (struct range at = next_token(text, 0); at.start < at.end; at = next_token(text, at.end))
         tokens[count++] = at;
     struct buf piece = {0};
+    size_t used = prefixes->used.count;
     for (size_t first = count; first-- > count - min_size(count, ENDING_TOKENS);) {
         table_add(&prefixes->used, hash_bytes(slice(text, tokens[first])));
         add_prefix(prefixes, bytes_at(text.data, tokens[first].end),
@@ -216,6 +238,7 @@ static void take_valid(struct prefixes *prefixes, struct bytes text) {
         }
         add_piece(prefixes, ENDINGS, buf_bytes(&piece));
     }
+    if (prefixes->used.count > used) update_urgency(prefixes);
     buf_free(&piece);
 }
 
@@ -230,7 +253,7 @@ static bool run_batch(struct worker *worker, struct prefixes *prefixes) {
         if (source->is_finished || !outcome_is_valid(&worker->outcomes[i], worker->validity))
             continue;
         source->is_finished = true;
-        if (!source->is_borrowed) intern(&finishing, worker->inputs[i]);
+        if (!source->is_doubtful) intern(&finishing, worker->inputs[i]);
     }
     ok = ok && worker_keep(worker);
     vec_each (text, &finishing.strings) {
@@ -251,8 +274,9 @@ static uint64_t trace_hash(struct bytes trace) {
     return hash;
 }
 
+/* Adds the input to `advances` if it got further than any before. */
 static void take_trace(struct prefixes *prefixes, struct bytes input, struct bytes trace,
-                       uint32_t source) {
+                       uint32_t source, advance_vec *advances) {
     bool is_wished = source == WISHED;
     struct prefix_progress *from = is_wished ? NULL : &prefixes->progress.items[source];
     if (from && from->trace_hash != UINT64_MAX && !from->is_of_valid) {
@@ -260,40 +284,74 @@ static void take_trace(struct prefixes *prefixes, struct bytes input, struct byt
         from->trace_hash = !from->trace_hash || from->trace_hash == hash ? hash : UINT64_MAX;
         from->same_traces += from->trace_hash == hash;
     }
-    enum landmark_news news = landmarks_note(&prefixes->landmarks, trace);
+    landmark_vec fresh = {0};
+    enum landmark_news news = landmarks_note(&prefixes->landmarks, trace, &fresh);
     if (is_wished && all_bytes(input, is_letter))
-        spell_on(prefixes, input, landmarks_note(&prefixes->of_words, trace));
-    if (!news) return;
-    add_last_token(prefixes, input);
-    /* It is only part of a word. */
-    if (news == NEW_IN_A_TABLE && input.size > 1 && all_bytes(input, is_letter)) return;
-    add_prefix(prefixes, input, (struct prefix_progress){0});
-    add_closed(prefixes, input, (struct prefix_progress){0});
+        spell_on(prefixes, input, landmarks_note(&prefixes->of_words, trace, NULL));
+    if (news) add_last_token(prefixes, input);
+    /* It may be only part of a word. */
+    if (news == NEW_IN_CODE || (news && (input.size == 1 || !all_bytes(input, is_letter))))
+        vec_push(advances, (struct advance){input, fresh});
+    else
+        vec_free(&fresh);
+}
+
+static bool run_traced(struct worker *worker, size_t *count) {
+    *count = campaign_claim_runs(worker->campaign, *count, false);
+    bool forks = exec_facts(worker->twin)->method != METHOD_BATCH;
+    worker_charge(worker, *count, forks ? 0 : *count * TRACE_COST * RUN_OVERHEAD);
+    return exec_run(worker->twin, worker->inputs, *count,
+                    (struct exec_request){.trace_mode = TRACE_FULL}, worker->outcomes, worker->err);
+}
+
+/* A lexer that reads all of the input first has its landmarks even after a stray bracket. */
+static bool take_advances(struct worker *worker, struct prefixes *prefixes,
+                          const advance_vec *advances) {
+    struct arena arena = {0};
+    size_t count = advances->count;
+    for (size_t i = 0; i < count; i++) {
+        struct bytes text = advances->items[i].text;
+        uint8_t *spoilt = arena_new(&arena, text.size + 1, 1);
+        *spoilt = ')';
+        memcpy(spoilt + 1, text.data, text.size);
+        worker->inputs[i] = bytes_at(spoilt, text.size + 1);
+    }
+    bool ok = !count || run_traced(worker, &count);
+    for (size_t i = 0; ok && i < count; i++) {
+        const struct advance *advance = &advances->items[i];
+        struct prefix_progress start = {
+            .is_doubtful = outcome_is_verdict(&worker->outcomes[i]) &&
+                           next_token(advance->text, 0).end < advance->text.size &&
+                           landmarks_has_all(worker->outcomes[i].detail->trace, &advance->fresh)};
+        add_prefix(prefixes, advance->text, start);
+        add_closed(prefixes, advance->text, start);
+    }
+    arena_free(&arena);
+    return ok;
 }
 
 /* Leaves in the batch those that have become prefixes. */
 static bool trace_batch(struct worker *worker, struct prefixes *prefixes) {
     struct batch *batch = &worker->batch;
-    size_t count = campaign_claim_runs(worker->campaign, batch->count, false);
-    size_t known = prefixes->texts.strings.count;
+    size_t count = batch->count, known = prefixes->texts.strings.count;
+    advance_vec advances = {0};
     for (size_t i = 0; i < count; i++) worker->inputs[i] = batch_input(batch, i);
-    if (!exec_run(worker->twin, worker->inputs, count,
-                  (struct exec_request){.trace_mode = TRACE_FULL}, worker->outcomes, worker->err))
-        return false;
-    bool forks = exec_facts(worker->twin)->method != METHOD_BATCH;
-    worker_charge(worker, count, forks ? 0 : count * TRACE_COST * RUN_OVERHEAD);
+    if (!run_traced(worker, &count)) return false;
     for (size_t i = 0; i < count; i++) {
         struct bytes input = worker->inputs[i], trace = worker->outcomes[i].detail->trace;
         if (!outcome_is_verdict(&worker->outcomes[i])) continue;
         wishes_note(&prefixes->wishes, &prefixes->words, input, trace);
-        take_trace(prefixes, input, trace, prefixes->sources[i]);
+        take_trace(prefixes, input, trace, prefixes->sources[i], &advances);
     }
+    bool ok = take_advances(worker, prefixes, &advances);
+    vec_each (advance, &advances) vec_free(&advance->fresh);
+    vec_free(&advances);
     batch_clear(batch);
     for (size_t i = known; i < prefixes->texts.strings.count && !batch_is_full(batch); i++) {
         prefixes->sources[batch->count] = (uint32_t)i;
         batch_add(batch, prefixes->texts.strings.items[i], NO_LINEAGE);
     }
-    return true;
+    return ok;
 }
 
 /* Filling the batch */
@@ -320,8 +378,8 @@ static void take_entries(struct worker *worker, struct prefixes *prefixes) {
         if (entry->text.size > LONGEST_PREFIX) continue;
         if (entry->valid && has_new_slot(prefixes, entry)) take_valid(prefixes, entry->text);
         if (entry->valid || !entry->new_edges) continue;
-        add_prefix(prefixes, entry->text, (struct prefix_progress){.is_borrowed = true});
-        add_closed(prefixes, entry->text, (struct prefix_progress){.is_borrowed = true});
+        add_prefix(prefixes, entry->text, (struct prefix_progress){.is_doubtful = true});
+        add_closed(prefixes, entry->text, (struct prefix_progress){.is_doubtful = true});
     }
 }
 
@@ -336,9 +394,9 @@ static void fill_to_trace(struct worker *worker, struct prefixes *prefixes, uint
     const struct interner *pieces = &prefixes->pieces[sort];
     struct prefix_progress *progress = &prefixes->progress.items[index];
     size_t *next = &progress->traced[sort], end = pieces->strings.count;
-    if (progress->is_borrowed ||
-        (sort == PHRASES && (progress->is_finished || !progress->is_urgent ||
-                             progress->traced[TOKENS] < prefixes->pieces[TOKENS].strings.count)))
+    if (sort == PHRASES &&
+        (progress->is_finished || progress->is_doubtful || !progress->was_urgent ||
+         progress->traced[TOKENS] < prefixes->pieces[TOKENS].strings.count))
         return;
     if (sort == PHRASES) end = min_size(end, TRACED_PHRASES);
     if (sort == TOKENS && *next < FIRST_TOKENS) end = FIRST_TOKENS;
@@ -375,7 +433,11 @@ static void fill_to_run(struct worker *worker, struct prefixes *prefixes, uint32
     struct prefix_progress *progress = &prefixes->progress.items[index];
     size_t *next = &progress->run[sort],
            ways = sort == PHRASES && prefixes->pieces[ENDINGS].strings.count ? 2 : 1;
-    if ((sort != TOKENS && progress->is_finished) || (sort == PHRASES && !progress->is_urgent))
+    if ((sort != TOKENS && progress->is_finished) || (sort == PHRASES && !progress->was_urgent))
+        return;
+    /* A run that takes a fork costs no more with a trace. */
+    if (sort == TOKENS && !progress->is_doubtful && worker->twin &&
+        exec_facts(worker->twin)->method != METHOD_BATCH)
         return;
     if (sort == ENDINGS) fill_closed(worker, prefixes, index);
     for (; *next < ways * pieces->strings.count && !batch_is_full(&worker->batch); ++*next) {
@@ -392,7 +454,7 @@ static void fill_with_pieces(struct worker *worker, struct prefixes *prefixes, e
     for (int rank = 0; rank < 4; rank++) {
         for (uint32_t i = 0; i < prefixes->progress.count && worker->batch.count < most; i++) {
             const struct prefix_progress *progress = &prefixes->progress.items[i];
-            if (rank == 2 * !progress->is_urgent + progress->is_borrowed &&
+            if (rank == 2 * progress->is_doubtful + !progress->is_urgent &&
                 progress->same_traces < FIRST_TOKENS)
                 (is_traced ? fill_to_trace : fill_to_run)(worker, prefixes, i, sort);
         }

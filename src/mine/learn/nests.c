@@ -163,13 +163,16 @@ void nests_find(struct net *net, uint32_t rule, struct bytes phrase) {
 
 /* Guests */
 
-/* The setting takes the phrase. It is a guest if that holds within the nest too, and not at home.
- */
+/* The setting takes the phrase. It is a guest if that holds within the nest too, and at home
+ * neither with the nest nor without. */
 static void try_guest(struct net *net, uint32_t index, struct setting around, struct bytes phrase) {
     struct net_rule *rule = &net->rules[index];
     const struct nesting_place *nest = &net->nests.items[rule->nest];
     struct table_of_rows *table = &net->table;
-    if (rule_derives(net, index, phrase) || rule_takes(net, index, phrase)) return;
+    if (rule_derives(net, index, phrase) || rule_takes(net, index, phrase) ||
+        rule_takes(net, index,
+                   table_join(table, table_join(table, nest->opener, phrase), nest->closer)))
+        return;
     struct setting within = {table_join(table, around.left, nest->opener),
                              table_join(table, nest->closer, around.right)};
     if (!setting_takes(table, within, phrase, NO_LETTERS) ||

@@ -61,6 +61,7 @@ struct prefixes {
     struct table used;               /* the tokens of valid inputs */
     uint32_t sources[LARGEST_BATCH]; /* the prefix of each text of the batch */
     size_t wishes_seen, wished_words_seen, parents_seen, keywords_seen;
+    size_t traced_phrases;      /* after each prefix; it grows whenever nothing else is left */
     uint64_t turns[2], work[2]; /* without traces, and with */
 };
 
@@ -177,6 +178,8 @@ static void take_first_words(struct prefixes *prefixes) {
         for (size_t size = 1; size <= 1U + is_quote(byte) && is_punctuation(byte); size++)
             add_piece(prefixes, TOKENS, bytes_at((uint8_t[]){byte, byte}, size));
     }
+    for (const char *pair = "()[]{}"; *pair; pair += 2)
+        add_piece(prefixes, TOKENS, bytes_at(pair, 2));
     intern(&prefixes->wishes.texts, bytes_of("qq"));
 }
 
@@ -184,6 +187,7 @@ static void take_words(struct worker *worker, struct prefixes *prefixes) {
     if (!prefixes->texts.strings.count) {
         size_t keywords = 0;
         take_first_words(prefixes);
+        prefixes->traced_phrases = TRACED_PHRASES;
         words_of_target(worker->twin ? worker->twin : worker->executor, &prefixes->words);
         vec_each (word, &prefixes->words.strings)
             keywords += looks_like_keyword(*word, LONGEST_PIECE);
@@ -398,7 +402,7 @@ static void fill_to_trace(struct worker *worker, struct prefixes *prefixes, uint
         (progress->is_finished || progress->is_doubtful || !progress->was_urgent ||
          progress->traced[TOKENS] < prefixes->pieces[TOKENS].strings.count))
         return;
-    if (sort == PHRASES) end = min_size(end, TRACED_PHRASES);
+    if (sort == PHRASES) end = min_size(end, prefixes->traced_phrases);
     if (sort == TOKENS && *next < FIRST_TOKENS) end = FIRST_TOKENS;
     for (; *next < end && worker->batch.count < TRACED_AT_ONCE; ++*next) {
         struct bytes parts[] = {prefixes->texts.strings.items[index], pieces->strings.items[*next]};
@@ -461,24 +465,31 @@ static void fill_with_pieces(struct worker *worker, struct prefixes *prefixes, e
     }
 }
 
-static struct bytes pick_piece(struct worker *worker, const struct interner *pieces) {
-    size_t count = pieces->strings.count;
-    return pieces->strings.items[rng_below(&worker->rng, rng_between(&worker->rng, 1, count))];
+static size_t pick_early(struct worker *worker, size_t count) {
+    return rng_below(&worker->rng, rng_between(&worker->rng, 1, count));
 }
 
 /* A parser that reads on after an error reaches its landmarks too soon, and gives no guidance. */
 static void fill_at_random(struct worker *worker, struct prefixes *prefixes) {
+    u32_vec urgent = {0};
+    for (uint32_t i = 0; i < prefixes->progress.count; i++)
+        if (prefixes->progress.items[i].is_urgent) vec_push(&urgent, i);
+    prefixes->traced_phrases += TRACED_PHRASES;
     while (!batch_is_full(&worker->batch)) {
-        uint32_t source = (uint32_t)rng_below(&worker->rng, prefixes->progress.count);
+        uint32_t source = rng_one_in(&worker->rng, 2)
+                              ? urgent.items[pick_early(worker, urgent.count)]
+                              : (uint32_t)rng_below(&worker->rng, prefixes->progress.count);
         struct bytes parts[4] = {prefixes->texts.strings.items[source]};
         size_t count = rng_between(&worker->rng, 3, COUNT_OF(parts));
         for (size_t i = 1; i < count; i++) {
             bool is_token = !prefixes->pieces[ENDINGS].strings.count ||
                             (i + 1 < count && rng_one_in(&worker->rng, 2));
-            parts[i] = pick_piece(worker, &prefixes->pieces[is_token ? TOKENS : ENDINGS]);
+            const struct interner *pieces = &prefixes->pieces[is_token ? TOKENS : ENDINGS];
+            parts[i] = pieces->strings.items[pick_early(worker, pieces->strings.count)];
         }
         add_joined(worker, prefixes, source, parts, count);
     }
+    vec_free(&urgent);
 }
 
 static void fill(struct worker *worker, struct prefixes *prefixes, bool is_traced) {

@@ -122,6 +122,9 @@ static bool place_keyword(struct net_alphabet *alphabet, struct bytes word, stru
                                      rest, NO_LETTERS};
             is_placed = letter != NONE && try_parts(alphabet, parts, texts);
         }
+        for (size_t start = 0; start < rest.size && !is_placed; start++)
+            is_placed = try_parts(
+                alphabet, (struct bytes[4]){buf_bytes(&changed), letters_from(rest, start)}, texts);
         buf_free(&changed);
     }
     return is_placed;

@@ -43,6 +43,7 @@ def score(grammar, language, target, folder):
     ("class_table", "clang", "condition"),
     ("shunting_yard", "clang", "command"),
     ("token_array", "clang", "parse_insert"),
+    ("tokens_first", "clang", "value_list"),
     ("two_ahead", "clang", "parse_function"),
 ])
 def test_a_language_is_learned_from_nothing(build, tmp_path, name, compiler, rule):

@@ -14,7 +14,7 @@ enum { MOST_PLACES = 24, MOST_HOSTS = 5, PROBES = 24, LONGEST_EXAMPLE = 40 };
 static const char *const NUMBERS[] = {"10",    "0",   "1.5", "1e5",  "1.5e+10", ".5",
                                       "1.",    "-1",  "017", "0x1F", "0b1",     "0o7",
                                       "1_000", "1LL", "1ul", "-1.5", "1.2.3",   "1q"};
-static const char *const NAMES[] = {"qq", "q7", "Q", "_q", "q_q", "q-q", "q.q", "q@"};
+static const char *const NAMES[] = {"qq", "q7", "z0", "Q", "_q", "q_q", "q-q", "q.q", "q@"};
 static const char *const CONTENTS[] = {"",        "q",           "q q",   "\\n",
                                        "\\\\",    "\\123",       "\\x41", "\\u0041",
                                        "\\u{41}", "\\U00000041", "\\\n",  "[/]"};

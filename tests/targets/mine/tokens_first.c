@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "in_process.h"
+
 enum kind {
     END,
     NAME,
@@ -48,7 +50,8 @@ static const char *const keywords[] = {"select", "from",   "where",  "and", "or"
                                        "in",     "as",     "order",  "by",  "desc", "insert",
                                        "into",   "values", "delete", "null"};
 static struct token *tokens;
-static int count, next;
+static int count, next, error_line;
+static char text[1 << 16];
 
 static unsigned hash(const char *start, size_t length) {
     unsigned sum = 5381;
@@ -112,7 +115,7 @@ static int match(int kind) {
 
 static void expect(int kind) {
     if (match(kind)) return;
-    fprintf(stderr, "syntax error on line %d\n", peek()->line);
+    error_line = peek()->line;
     exit(1);
 }
 
@@ -187,15 +190,28 @@ static void command(void) {
     expect(SEMICOLON);
 }
 
-int main(int argc, char **argv) {
-    static char text[1 << 16];
-    FILE *file = argc > 1 ? fopen(argv[1], "r") : NULL;
-    if (!file) return 2;
-    size_t size = fread(text, 1, sizeof text - 1, file);
-    fclose(file);
-    if (strlen(text) != size) return 1;
+static int parse(const char *input, size_t size) {
+    if (size >= sizeof text || memchr(input, 0, size)) return 1;
+    memmove(text, input, size);
+    text[size] = 0;
+    count = next = 0;
     tokenize(text);
     do command();
     while (peek()->kind != END);
     return 0;
 }
+
+#ifndef HARNESS
+static void report(void) {
+    if (error_line) fprintf(stderr, "syntax error on line %d\n", error_line);
+}
+
+int main(int argc, char **argv) {
+    FILE *file = argc > 1 ? fopen(argv[1], "r") : NULL;
+    if (!file) return 2;
+    size_t size = fread(text, 1, sizeof text - 1, file);
+    fclose(file);
+    atexit(report);
+    return parse(text, size);
+}
+#endif

@@ -94,7 +94,7 @@ void letter_spell(const struct letter *letter, size_t turn, struct buf *out) {
     buf_add(out, letter->text);
     if (!letter->variants.size) return;
     struct bytes variants = letter->variants;
-    size_t plain = (size_t)((uint8_t *)memrchr(out->data, PLAIN, out->size) - out->data);
+    size_t plain = (size_t)((uint8_t *)memrchr(out->data, variants.data[0], out->size) - out->data);
     out->data[plain] = variants.data[turn % variants.size];
     while (letter->may_grow && (turn /= variants.size))
         buf_replace(out, plain, plain, bytes_at(variants.data + turn % variants.size, 1));
@@ -125,16 +125,16 @@ static bool spell(const struct net_alphabet *alphabet, struct bytes sentence, si
                   struct buf *out) {
     bool is_whole = true, ties = hole < sentence.size && sentence.data[hole] == alphabet->tied;
     out->size = 0;
-    uint16_t turns[MOST_LETTERS] = {0};
+    uint16_t turns[2] = {0}; /* of names and strings, which may clash; and of numbers */
     for (size_t i = 0; i < sentence.size; i++) {
-        uint16_t *turn = &turns[sentence.data[i]];
         const struct letter *letter = letter_at(alphabet, sentence.data[i]);
+        uint16_t *turn = &turns[letter->variants.size && letter->variants.data[0] != PLAIN];
         if (i && alphabet->is_spaced) buf_add_byte(out, ' ');
         if (i == hole || (ties && sentence.data[i] == alphabet->tied))
             buf_add_byte(out, HOLE);
         else
             letter_spell(letter, *turn = free_turn(alphabet, letter, sentence, *turn), out);
-        ++*turn;
+        if (letter->variants.size) ++*turn;
         if (ends_line(letter) && i + 1 < sentence.size)
             is_whole &= sentence.data[i + 1] == alphabet->newline;
     }

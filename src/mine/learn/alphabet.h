@@ -32,7 +32,7 @@ struct letter {
     /* The rest is for open ones. */
     uint32_t shape;
     struct quoting quoting;
-    struct bytes variants; /* take the place of PLAIN in turn, so that no name comes twice */
+    struct bytes variants; /* take the place of PLAIN or a 7 in turn, so that no name comes twice */
     bool may_grow;         /* so that there are any number of variants */
     bytes_vec hosts;
     struct interner examples;

@@ -11,7 +11,7 @@ enum {
     LONGEST_REPEATED = 3
 };
 
-static const char *const OPERANDS[] = {"(7)", "q[7]", "q(7)", "q.q"};
+static const char *const OPERANDS[] = {"(7)", "q[7]", "q(7)", "q.q", "+7", "-7"};
 static const char *const OPERATORS[] = {"+",   "-",   "*",   "/",   "%",   "^",   "&",  "|",  "!",
                                         "~",   "<",   ">",   "=",   "<=",  ">=",  "==", "!=", "<>",
                                         "~=",  "&&",  "||",  "<<",  ">>",  "**",  "//", "+=", "-=",

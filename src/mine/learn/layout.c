@@ -42,6 +42,20 @@ static struct bytes fill_hole(struct net_alphabet *alphabet, struct bytes host, 
     return arena_bytes(&alphabet->arena, buf_bytes(&alphabet->text));
 }
 
+static bool is_number(const piece_vec *pieces, size_t index) {
+    return index < pieces->count && is_digit(pieces->items[index].text.data[0]);
+}
+
+/* With the piece before it, as in `<=`, `[[` and `12:30`. */
+static bool may_be_one_token(const piece_vec *pieces, size_t at) {
+    uint8_t last = sort_of(&pieces->items[at - 1]), next = sort_of(&pieces->items[at]);
+    if (!pieces->items[at].is_joined) return false;
+    if (is_operator_byte(next))
+        return is_operator_byte(last) || (is_number(pieces, at - 1) && is_number(pieces, at + 1));
+    return (last == next && depth_change(last)) ||
+           (is_operator_byte(last) && is_number(pieces, at - 2) && is_number(pieces, at));
+}
+
 /* Counts the input for space between tokens, or thrice against, since half of XML is for it. Also
  * gathers its gaps. */
 static int vote(struct net_alphabet *alphabet, struct bytes text, const piece_vec *pieces,
@@ -49,8 +63,7 @@ static int vote(struct net_alphabet *alphabet, struct bytes text, const piece_ve
     size_t tried = 0, held = 0;
     for (size_t i = 1; i < pieces->count; i += pieces->count / GAPS_OF_A_VOTER + 1) {
         const struct piece *next = &pieces->items[i], *last = next - 1;
-        if (ends_line(&(struct letter){.quoting = last->quoting}) ||
-            (next->is_joined && is_operator_byte(sort_of(last)) && is_operator_byte(sort_of(next))))
+        if (ends_line(&(struct letter){.quoting = last->quoting}) || may_be_one_token(pieces, i))
             continue;
         struct bytes host = host_after(alphabet, text, last->text);
         tried++;

@@ -13,6 +13,10 @@ static const char *const QUOTINGS[][2] = {
 
 bool is_operator_byte(uint8_t byte) { return byte && strchr("+-*/%<>=!&|^~.:?#@$\\", byte); }
 
+bool is_double_bracket(struct bytes mark) {
+    return mark.size == 2 && mark.data[0] == mark.data[1] && depth_change(mark.data[0]);
+}
+
 size_t word_length(struct bytes text) {
     size_t size = run_length(text, is_word_byte);
     while (size && is_digit(text.data[0]) && size + 1 < text.size &&
@@ -119,6 +123,7 @@ static size_t sort_length(struct bytes word) {
 
 static size_t operator_length(const struct net_alphabet *alphabet, struct bytes rest) {
     size_t size = min_size(run_length(rest, is_punctuation), LONGEST_OPERATOR);
+    if (size > 1 && is_double_bracket(bytes_at(rest.data, 2))) return 1;
     while (size > 1 && table_get(&alphabet->fixed, hash_bytes(bytes_at(rest.data, size))) == NONE)
         size--;
     return max_size(size, 1);

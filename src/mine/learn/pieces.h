@@ -24,5 +24,6 @@ void pieces_cut(struct net_alphabet *alphabet, struct bytes text, bool munch, pi
 size_t word_length(struct bytes text);
 /* Punctuation that may join its like in an operator. */
 bool is_operator_byte(uint8_t byte);
+bool is_double_bracket(struct bytes mark);
 /* A copy of `text` with a hole in place of `part` of it. */
 struct bytes host_around(struct arena *arena, struct bytes text, struct bytes part);

@@ -7,7 +7,7 @@
 
 enum { MOST_KINDS = 24, MOST_EXAMPLES = 300 };
 
-static const char VARIANTS[] = "qzjkwvyghmpu";
+static const char VARIANTS[] = "qzjkwvyghmpu", DIGITS[] = "734568";
 static const char *const TIED_NAMES[] = {"zq", "zj", "x", "n"};
 
 /* Letters */
@@ -42,14 +42,15 @@ uint32_t reading_add_kind(struct net_alphabet *alphabet, const struct piece *pie
     if (letter->shape == PLAIN && alphabet->name == NONE) alphabet->name = index;
     struct buf variant = {0}, variants = {0};
     buf_set(&variant, letter->text);
-    uint8_t *plain = memrchr(variant.data, PLAIN, variant.size);
-    for (const char *other = VARIANTS; plain && *other; other++) {
+    const char *others = memchr(variant.data, PLAIN, variant.size) ? VARIANTS : DIGITS;
+    uint8_t *plain = memrchr(variant.data, *others, variant.size);
+    for (const char *other = others; plain && *other; other++) {
         *plain = (uint8_t)*other;
         if (hosts_accept(alphabet, &letter->hosts, buf_bytes(&variant)))
             buf_add_byte(&variants, *plain);
     }
     letter->variants = arena_bytes(&alphabet->arena, buf_bytes(&variants));
-    letter->may_grow = variants.size > 1;
+    letter->may_grow = variants.size > 1 && others == VARIANTS;
     variant.size = 0;
     letter_spell(letter, variants.size, &variant);
     letter->may_grow &= hosts_accept(alphabet, &letter->hosts, buf_bytes(&variant));
@@ -95,7 +96,8 @@ uint32_t reading_add_word(struct net_alphabet *alphabet, struct bytes text, stru
     table_put(&alphabet->fixed, hash_bytes(text), index);
     if (bytes_equal(text, bytes_of("\n"))) alphabet->newline = index;
     /* Where it is layout as well, it would fit everywhere. */
-    if (class_has(&alphabet->blanks, text.data[0])) class_remove(&alphabet->usable, index);
+    if (class_has(&alphabet->blanks, text.data[0]) || is_double_bracket(text))
+        class_remove(&alphabet->usable, index);
     if (alphabet->is_spaced && is_name(alphabet, text)) class_add(&alphabet->namelike, index);
     if (!is_letter(text.data[0])) return index;
     uint8_t other[KEYWORD_LIMIT];
@@ -226,7 +228,7 @@ static struct bytes spell_letter(struct text_reader *reader, const struct piece 
     /* Past the short ones, which the text's own names may be. */
     size_t turn = letter_at(reader->alphabet, letter)->variants.size;
     for (const struct piece *before = reader->pieces.items; before < piece; before++)
-        turn += before->letter == letter;
+        turn += letter_at(reader->alphabet, before->letter)->variants.size > 0;
     letter_spell(letter_at(reader->alphabet, letter), turn, &text);
     struct bytes copy = arena_bytes(&reader->arena, buf_bytes(&text));
     buf_free(&text);
@@ -248,6 +250,8 @@ static struct piece vary(struct text_reader *reader, struct piece piece) {
     uint8_t *text = arena_copy(&reader->arena, piece.text.data, piece.text.size);
     size_t last = piece.text.size - 1;
     while (last && !is_word_byte(text[last])) last--;
+    /* No month has a 37th day. */
+    if (last > 2 && text[last - 1] == '3' && is_punctuation(text[last - 2])) text[last - 1] = '1';
     uint8_t own = text[last];
     text[last] = is_digit(own) ? (own == '7' ? '3' : '7')
                                : (uint8_t)((tolower(own) == PLAIN ? 'Z' : 'Q') | (own & 0x20));
@@ -353,7 +357,21 @@ static bool read_tokens(struct net_alphabet *alphabet, struct bytes text, struct
     return ok;
 }
 
+/* As the `]]` of `[[7]]` is, and that of a heading in TOML is not. */
+static bool is_two_brackets(struct net_alphabet *alphabet, struct bytes sentence, size_t at) {
+    struct bytes mark = letter_at(alphabet, sentence.data[at])->text;
+    if (!is_double_bracket(mark)) return false;
+    struct buf host = {0};
+    alphabet_spell_host(alphabet, sentence, at, &host);
+    bool is_so = host_accepts(alphabet, buf_bytes(&host),
+                              bytes_at((uint8_t[]){mark.data[0], ' ', mark.data[0]}, 3));
+    buf_free(&host);
+    return is_so;
+}
+
 bool reading_is_doubtful(struct net_alphabet *alphabet, struct bytes sentence) {
+    for (size_t at = 0; at < sentence.size; at++)
+        if (is_two_brackets(alphabet, sentence, at)) return true;
     struct buf host = {0};
     bool may_be_inside = false, is_inside = false;
     for (size_t at = 0; at < sentence.size && !is_inside; at++) {

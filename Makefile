@@ -19,20 +19,24 @@ demo:
 	@$(MAKE) all
 	@examples/demo/run $(BUILD)
 
+# A change of compiler empties the cache, and the options just given with it.
+define CONFIGURE_WITH_TESTS
+@$(CMAKE) -S . -B $(1) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
+@grep -q HARRIER_TESTS:BOOL=ON $(1)/CMakeCache.txt || \
+    $(CMAKE) -S . -B $(1) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
+endef
+
 # Tests sleep for a third of their time, so two run for each of JOBS.
 test:
 	@scripts/install-packages packages/build.txt packages/test*.txt
-	@$(CMAKE) -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
-	@# A change of compiler empties the cache, and the options just given with it.
-	@grep -q HARRIER_TESTS:BOOL=ON $(BUILD)/CMakeCache.txt || \
-	    $(CMAKE) -S . -B $(BUILD) -DHARRIER_TESTS=ON $(CMAKE_FLAGS)
+	$(call CONFIGURE_WITH_TESTS,$(BUILD))
 	@cmake --build $(BUILD) -j $(JOBS)
 	@rm -rf $(BUILD)/tests/built
 	@ctest --no-tests=error --test-dir $(BUILD) -j $$((2 * $(JOBS))) --output-on-failure
 
 lint:
 	@scripts/install-packages packages/*.txt
-	@$(CMAKE) -S . -B build -DHARRIER_TESTS=ON
+	$(call CONFIGURE_WITH_TESTS,build)
 	@scripts/lint
 
 # It takes over an hour on two cores; BENCH_FLAGS=--quick takes two minutes.

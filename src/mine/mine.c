@@ -1,5 +1,7 @@
 #include "mine/mine.h"
 
+#include <math.h>
+
 #include "base/tokens.h"
 #include "grammar/builder.h"
 #include "mine/learn/learner.h"
@@ -22,6 +24,8 @@ enum {
 /* Each is a share of what is left of the budget when the step begins. */
 static const double ALL_BUT_JUDGING = 0.95, FOR_TREES = 0.5, FOR_MERGING = 0.6, FOR_WIDENING = 0.45,
                     FOR_MUTANTS = 0.2, FOR_HELD_OUT = 0.5, FOR_REFINING = 0.9;
+
+static const double FOR_PARSING = 0.2, LEAST_PARSING_SECONDS = 0.5;
 
 static const double POOR_SHARE = 0.8;
 static const char POOR_HEADING[] = "# This grammar is poor:";
@@ -83,6 +87,16 @@ static bool finish_with(struct mining *mining, enum mine_stage stage, harrier_gr
            grammar->named_rules.count);
     return work_write_grammar(mining->request, stage, grammar, mining->err) &&
            finish(mining, stage);
+}
+
+/* A very ambiguous grammar is slow to parse with, so this may have only a share of the time. */
+static struct recall recall_of(struct mining *mining, const harrier_grammar *grammar,
+                               const struct bytes *inputs, size_t count) {
+    struct deadline deadline = subject_budget(mining->subject).deadline;
+    if (deadline.at > 0)
+        deadline.at =
+            clock_now() + fmax((deadline.at - clock_now()) * FOR_PARSING, LEAST_PARSING_SECONDS);
+    return evaluate_recall(grammar, inputs, count, deadline);
 }
 
 /* Inputs */
@@ -205,9 +219,10 @@ static bool learn_held_out(struct mining *mining) {
         if (mining->held_out.count < ENOUGH_HELD_OUT &&
             interner_find(&mining->inputs, *mutant) == NONE)
             vec_push(&mining->held_out, *mutant);
-    mined->held_out = mining->held_out.count;
-    mined->recalled =
-        evaluate_recall(mined->grammar, mining->held_out.items, mined->held_out).parsed;
+    struct recall recall =
+        recall_of(mining, mined->grammar, mining->held_out.items, mining->held_out.count);
+    mined->held_out = recall.tried;
+    mined->recalled = recall.parsed;
     void (*const steps[])(struct learner *) = {learner_merge, learner_widen};
     begin(mining, FOR_HELD_OUT);
     learner_add(mining->learner, &mining->held_out);
@@ -220,15 +235,16 @@ static bool learn_held_out(struct mining *mining) {
     return true;
 }
 
-static double share_had(const harrier_grammar *grammar, const bytes_vec *inputs) {
-    return share_of(evaluate_recall(grammar, inputs->items, inputs->count).parsed, inputs->count);
+static double share_had(struct mining *mining, const harrier_grammar *grammar) {
+    struct recall recall = recall_of(mining, grammar, mining->taught.items, mining->taught.count);
+    return share_of(recall.parsed, recall.tried);
 }
 
 /* A grammar of tokens that lacks its own inputs has cut them wrongly. */
 static bool try_bytes(struct mining *mining) {
-    double had = share_had(mining->mined->grammar, &mining->taught);
-    if (mining->mined->cut_short || !learner_has_tokens(mining->learner) || had >= POOR_SHARE)
-        return true;
+    if (mining->mined->cut_short || !learner_has_tokens(mining->learner)) return true;
+    double had = share_had(mining, mining->mined->grammar);
+    if (had >= POOR_SHARE) return true;
     struct budget whole = subject_narrow(mining->subject, FOR_MERGING);
     struct learner *learner =
         learner_new(mining->subject, &mining->taught,
@@ -241,7 +257,7 @@ static bool try_bytes(struct mining *mining) {
         grammar = subject_spent(mining->subject) ? NULL : learner_write(learner, mining->err);
     }
     subject_set_budget(mining->subject, whole);
-    if (grammar && share_had(grammar, &mining->taught) > had)
+    if (grammar && share_had(mining, grammar) > had)
         adopt(mining, grammar);
     else
         grammar_free(grammar);
@@ -352,9 +368,10 @@ static bool conclude(struct mining *mining) {
     }
     mined->precision =
         evaluate_grammar(mining->subject, mined->grammar, JUDGED, mining->request->seed + 1);
-    mined->checked = mining->samples.strings.count;
-    mined->parsed =
-        evaluate_recall(mined->grammar, mining->samples.strings.items, mined->checked).parsed;
+    struct recall recall = recall_of(mining, mined->grammar, mining->samples.strings.items,
+                                     mining->samples.strings.count);
+    mined->checked = recall.tried;
+    mined->parsed = recall.parsed;
     if (mined_is_poor(mined))
         buf_printf(&mined->text,
                    "%s the target accepted %zu of %zu inputs from it, and it had %zu of %zu valid "

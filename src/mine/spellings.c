@@ -10,6 +10,7 @@
 #include "base/tokens.h"
 #include "grammar/lexer.h"
 #include "grammar/read.h"
+#include "mine/words.h"
 #include "syntax/parse.h"
 #include "syntax/token_generate.h"
 
@@ -26,9 +27,6 @@ enum {
 };
 
 static const char NONSENSE[] = "zqzq";
-static const char OPERATORS[] =
-    "( ) [ ] { } , ; : . + - * / % ^ & | ~ ! ? @ # $ = < > == != <> <= >= "
-    "&& || << >> ++ -- += -= := -> => :: .. ** =~ !~";
 
 struct guessed_token {
     const char *name;
@@ -376,11 +374,9 @@ static void check_token(struct spelling_checker *work, uint32_t guess, enum effo
 static void list_words(struct spelling_checker *work) {
     struct interner all = {0};
     subject_add_words(work->subject, &all);
-    for (const char *at = OPERATORS; *at; at += strspn(at, " ")) {
-        size_t size = strcspn(at, " ");
-        intern(&work->words, bytes_at(at, size));
-        at += size;
-    }
+    for (const char *mark = "()[]{},;:.?@#$"; *mark; mark++)
+        intern(&work->words, bytes_at(mark, 1));
+    words_add_usual_operators(&work->words);
     vec_each (word, &all.strings)
         if (work->words.strings.count < MOST_WORDS &&
             (looks_like_keyword(*word, KEYWORD_LIMIT) || looks_like_operator(*word)))

@@ -233,6 +233,10 @@ struct budget subject_narrow(struct subject *subject, double share) {
     return whole;
 }
 
+struct budget subject_budget(const struct subject *subject) {
+    return subject->options.budget;
+}
+
 void subject_set_budget(struct subject *subject, struct budget budget) {
     subject->options.budget = budget;
 }

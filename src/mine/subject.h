@@ -99,6 +99,7 @@ struct subject_counts subject_counts(const struct subject *subject);
 bool subject_spent(const struct subject *subject);
 /* Narrows the budget to a share of what is left, for one stage. Returns the budget to put back. */
 struct budget subject_narrow(struct subject *subject, double share);
+struct budget subject_budget(const struct subject *subject);
 void subject_set_budget(struct subject *subject, struct budget budget);
 /* False, with the error, if running has failed; that also spends the budget. */
 bool subject_check(const struct subject *subject, harrier_error *err);

@@ -58,3 +58,14 @@ void function_names_free(struct function_names *functions) {
     table_free(&functions->by_offset);
     interner_free(&functions->names);
 }
+
+void words_add_usual_operators(struct interner *words) {
+    static const char OPERATORS[] = "+ - * / % ^ & | ! ~ < > = <= >= == != <> ~= =~ !~ && || << >> "
+                                    "** // += -= *= /= %= &= |= ^= := -> => :: ++ -- .. === !== "
+                                    ">>> <<= >>= >>>=";
+    for (const char *at = OPERATORS; *at; at += strspn(at, " ")) {
+        size_t size = strcspn(at, " ");
+        intern(words, bytes_at(at, size));
+        at += size;
+    }
+}

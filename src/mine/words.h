@@ -10,6 +10,8 @@
 void words_of_program(const char *program, struct interner *words);
 /* The same for what an executor runs, which may be Python. */
 void words_of_target(struct executor *executor, struct interner *words);
+/* Those of well-known languages, since a program has few of its own as strings. */
+void words_add_usual_operators(struct interner *words);
 
 /* A zeroed one is empty. */
 struct function_names {

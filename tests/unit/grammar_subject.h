@@ -68,5 +68,7 @@ static inline double precision_of(struct subject *subject, const harrier_grammar
 }
 
 static inline bool grammar_has(const harrier_grammar *grammar, const char *text) {
-    return evaluate_recall(grammar, &(struct bytes){(const uint8_t *)text, strlen(text)}, 1).parsed;
+    return evaluate_recall(grammar, &(struct bytes){(const uint8_t *)text, strlen(text)}, 1,
+                           (struct deadline){0})
+        .parsed;
 }

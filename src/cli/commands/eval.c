@@ -91,7 +91,7 @@ static bool measure_recall(struct eval_run *run, harrier_error *err) {
     }
     free(answers);
     run->valid.count = kept;
-    run->recall = evaluate_recall(run->grammar, run->valid.items, kept);
+    run->recall = evaluate_recall(run->grammar, run->valid.items, kept, (struct deadline){0});
     return subject_check(run->subject, err);
 }
 

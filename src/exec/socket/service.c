@@ -18,6 +18,7 @@ static const double SILENT_SECONDS = 8, ELSEWHERE_SECONDS = 2;
 static const double UNSEEN_WAIT_SECONDS = 0.1, PAUSED_SECONDS = 5, RESTLESS_SECONDS = 2;
 /* A thread that polls so often without sleeping never will. */
 enum { RESTLESS_RINGS = 20000 };
+enum { LONGEST_ENDING_MS = 1000 };
 static const double FIRST_PAUSE = 100e-6;
 
 static bool prepare_layer(struct service *service, harrier_error *err) {
@@ -84,9 +85,12 @@ static bool hear_of_end(struct service *service, int *wait_status) {
 
 bool service_has_ended(struct service *service, int *wait_status) {
     if (tasks_have(&service->tasks, service->pid)) return false;
-    /* A tracer hears of it first, and the fork server only then. */
-    if (service->executor->tracer)
-        poll(&(struct pollfd){service->fork_server->socket, .events = POLLIN}, 1, TICK_MS);
+    /* The fork server hears of it a moment later, and later still if there is a tracer. While other
+     * tasks live, the process may have lost only its first thread. */
+    bool is_over = service->tasks.all.count <= service->tasks.supervises;
+    if (is_over || service->executor->tracer)
+        poll(&(struct pollfd){service->fork_server->socket, .events = POLLIN}, 1,
+             is_over ? LONGEST_ENDING_MS : TICK_MS);
     return hear_of_end(service, wait_status);
 }
 

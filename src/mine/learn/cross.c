@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "mine/learn/check.h"
+#include "mine/words.h"
 
 enum {
     LONGEST_EDIT = 24,
@@ -200,15 +201,17 @@ static void add_other_numbers(struct crossing *crossing, struct bytes phrase) {
     }
 }
 
-/* Nor, where a pattern matches them all, which comparisons there are. */
-static void add_other_comparisons(struct crossing *crossing, struct bytes phrase) {
-    static const char *const COMPARISONS[] = {"==", "!=", "<=", ">=", "<>", "~=", "=~", "==="};
+/* Nor, where a pattern matches them all, which operators there are. */
+static void add_other_operators(struct crossing *crossing, struct bytes phrase) {
+    struct interner operators = {0};
+    words_add_usual_operators(&operators);
     for (size_t at = 0; at < phrase.size; at++) {
-        bool is_comparison = phrase.data[at] == '<' || phrase.data[at] == '>';
+        if (phrase.data[at] != '<' && phrase.data[at] != '>') continue;
         crossing->path = bytes_at(phrase.data, at);
-        for (size_t i = 0; i < COUNT_OF(COMPARISONS) && is_comparison; i++)
-            add_trial(crossing, bytes_of(COMPARISONS[i]), letters_from(phrase, at + 1));
+        vec_each (other, &operators.strings)
+            add_trial(crossing, *other, letters_from(phrase, at + 1));
     }
+    interner_free(&operators);
 }
 
 /* Nor where space is optional, as it may be before any arc. */
@@ -234,7 +237,7 @@ static void cross_rule(struct crossing *crossing, uint32_t index, lack_handler *
         if (net->table.alphabet->is_spaced) break;
         add_other_pairs(crossing, example_at(net, *phrase));
         add_other_numbers(crossing, example_at(net, *phrase));
-        add_other_comparisons(crossing, example_at(net, *phrase));
+        add_other_operators(crossing, example_at(net, *phrase));
     }
     vec_each (state, &rule->states) {
         if (state->row->root != crossing->root || net_spent(net)) continue;

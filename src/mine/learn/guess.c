@@ -4,6 +4,7 @@
 #include "mine/learn/pieces.h"
 #include "mine/learn/reading.h"
 #include "mine/learn/table.h"
+#include "mine/words.h"
 
 enum {
     MOST_PLACES = 12, /* of each sort */
@@ -12,11 +13,6 @@ enum {
 };
 
 static const char *const OPERANDS[] = {"(7)", "q[7]", "q(7)", "q.q", "+7", "-7"};
-static const char *const OPERATORS[] = {"+",   "-",   "*",   "/",   "%",   "^",   "&",  "|",  "!",
-                                        "~",   "<",   ">",   "=",   "<=",  ">=",  "==", "!=", "<>",
-                                        "~=",  "&&",  "||",  "<<",  ">>",  "**",  "//", "+=", "-=",
-                                        "*=",  "/=",  "%=",  "&=",  "|=",  "^=",  "++", "--", "..",
-                                        "===", "!==", ">>>", "<<=", ">>=", ">>>="};
 
 enum word_sort { SORT_OPERATOR, SORT_OPERAND, SORT_KEYWORD, SORT_NONE }; /* the fewest first */
 
@@ -29,8 +25,7 @@ struct guessing {
 };
 
 static void sort_words(struct guessing *guessing, const struct interner *words) {
-    for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
-        intern(&guessing->words[SORT_OPERATOR], bytes_of(OPERATORS[i]));
+    words_add_usual_operators(&guessing->words[SORT_OPERATOR]);
     for (size_t i = 0; i < COUNT_OF(OPERANDS) && guessing->alphabet->is_spaced; i++)
         intern(&guessing->words[SORT_OPERAND], bytes_of(OPERANDS[i]));
     vec_each (word, &words->strings) {

@@ -5,8 +5,7 @@
 #include "mine/learn/reading.h"
 
 enum {
-    MOST_VOTERS = 40,
-    GAPS_OF_A_VOTER = 6,
+    MOST_VOTERS = 80,
     MOST_GAPS = 24,
     EXCEPTIONS = 8, /* one gap in this many may refuse what is layout */
     MOST_NAME_HOSTS = 4,
@@ -20,7 +19,8 @@ static const char *const BLOCK_COMMENTS[][2] = {{"--[[", "]]"}, {"<!--", "-->"},
 /* Hosts whose holes are between tokens. */
 struct gaps {
     bytes_vec inner, at_line_ends, at_ends;
-    struct table seen;
+    struct table seen; /* the sorts of piece on either side */
+    size_t held;
 };
 
 static uint8_t sort_of(const struct piece *piece) {
@@ -42,56 +42,42 @@ static struct bytes fill_hole(struct net_alphabet *alphabet, struct bytes host, 
     return arena_bytes(&alphabet->arena, buf_bytes(&alphabet->text));
 }
 
-static bool is_number(const piece_vec *pieces, size_t index) {
-    return index < pieces->count && is_digit(pieces->items[index].text.data[0]);
-}
-
-/* With the piece before it, as in `<=`, `[[` and `12:30`. */
-static bool may_be_one_token(const piece_vec *pieces, size_t at) {
-    uint8_t last = sort_of(&pieces->items[at - 1]), next = sort_of(&pieces->items[at]);
-    if (!pieces->items[at].is_joined) return false;
-    if (is_operator_byte(next))
-        return is_operator_byte(last) || (is_number(pieces, at - 1) && is_number(pieces, at + 1));
-    return (last == next && depth_change(last)) ||
-           (is_operator_byte(last) && is_number(pieces, at - 2) && is_number(pieces, at));
-}
-
-/* Counts the input for space between tokens, or thrice against, since half of XML is for it. Also
- * gathers its gaps. */
-static int vote(struct net_alphabet *alphabet, struct bytes text, const piece_vec *pieces,
-                struct gaps *gaps) {
-    size_t tried = 0, held = 0;
-    for (size_t i = 1; i < pieces->count; i += pieces->count / GAPS_OF_A_VOTER + 1) {
+/* Tries a space between each two sorts of piece that have not met before. */
+static void try_gaps(struct net_alphabet *alphabet, struct bytes text, const piece_vec *pieces,
+                     struct gaps *gaps) {
+    for (size_t i = 1; i < pieces->count; i++) {
         const struct piece *next = &pieces->items[i], *last = next - 1;
-        if (ends_line(&(struct letter){.quoting = last->quoting}) || may_be_one_token(pieces, i))
+        if (ends_line(&(struct letter){.quoting = last->quoting}) ||
+            (next->is_joined && is_operator_byte(sort_of(last)) &&
+             is_operator_byte(sort_of(next))) ||
+            !table_add(&gaps->seen, hash_mix(sort_of(last), sort_of(next))))
             continue;
         struct bytes host = host_after(alphabet, text, last->text);
-        tried++;
         if (!host_accepts(alphabet, host, bytes_of(" ")) ||
             host_accepts(alphabet, host, bytes_of(" " NONSENSE " ")))
             continue;
-        held++;
+        gaps->held++;
         if (sort_of(next) == '\n') vec_push(&gaps->at_line_ends, host);
-        if (gaps->inner.count < MOST_GAPS &&
-            table_add(&gaps->seen, hash_mix(sort_of(last), sort_of(next))))
-            vec_push(&gaps->inner, host);
+        if (gaps->inner.count < MOST_GAPS) vec_push(&gaps->inner, host);
     }
-    if (!tried) return 0;
-    if (!vec_last(pieces).quoting.open.size)
+    if (pieces->count > 1 && !vec_last(pieces).quoting.open.size && gaps->at_ends.count < MOST_GAPS)
         vec_push(&gaps->at_ends, host_after(alphabet, text, text));
-    struct bytes front = host_after(alphabet, text, bytes_at(text.data, 0));
-    return 4 * held >= 3 * tried && host_accepts(alphabet, front, bytes_of(" ")) ? 1 : -3;
 }
 
+/* Of the sorts of gap, nine in ten take a space in a programming language, and one in three in XML.
+ */
 static bool find_gaps(struct net_alphabet *alphabet, const bytes_vec *inputs, struct gaps *gaps) {
     piece_vec pieces = {0};
-    int balance = 0;
+    int indented = 0;
     for (size_t i = 0; i < inputs->count; i += inputs->count / MOST_VOTERS + 1) {
-        pieces_cut(alphabet, inputs->items[i], true, &pieces);
-        balance += vote(alphabet, inputs->items[i], &pieces, gaps);
+        struct bytes text = inputs->items[i];
+        pieces_cut(alphabet, text, true, &pieces);
+        try_gaps(alphabet, text, &pieces, gaps);
+        struct bytes front = host_after(alphabet, text, bytes_at(text.data, 0));
+        indented += host_accepts(alphabet, front, bytes_of(" ")) ? 1 : -1;
     }
     vec_free(&pieces);
-    return balance > 0;
+    return 3 * gaps->held > 2 * gaps->seen.count && indented > 0;
 }
 
 static bool fits_gaps(struct net_alphabet *alphabet, const bytes_vec *hosts, struct bytes text) {

@@ -162,7 +162,7 @@ bool learner_add(struct learner *learner, const bytes_vec *inputs) {
     vec_each (input, inputs) intern(&learner->texts, *input);
     learn_texts(learner, &learner->texts);
     teach_all_again(&learner->net);
-    return learner->net.rules->states.count;
+    return learner->net.examples.strings.count;
 }
 
 /* One for each token that `seen` lacks. */

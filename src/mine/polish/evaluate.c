@@ -68,10 +68,10 @@ struct precision evaluate_grammar(struct subject *subject, const harrier_grammar
 }
 
 struct recall evaluate_recall(const harrier_grammar *grammar, const struct bytes *valid,
-                              size_t count) {
+                              size_t count, struct deadline deadline) {
     harrier_parser *parser = parser_new(grammar);
     struct recall recall = {.shortest_missed = SIZE_MAX};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !deadline_due(deadline); i++, recall.tried++) {
         if (parser_parse(parser, grammar->start, valid[i], NULL) == PARSE_ACCEPTED)
             recall.parsed++;
         else

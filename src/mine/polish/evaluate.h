@@ -32,12 +32,12 @@ struct precision evaluate_grammar(struct subject *subject, const harrier_grammar
                                   size_t count, uint64_t seed);
 
 struct recall {
-    size_t parsed;
+    size_t tried, parsed;
     size_t shortest_missed; /* an index into the inputs, or SIZE_MAX */
 };
 
 struct recall evaluate_recall(const harrier_grammar *grammar, const struct bytes *valid,
-                              size_t count);
+                              size_t count, struct deadline deadline);
 
 /* 0 if `whole` is. */
 static inline double share_of(size_t part, size_t whole) {

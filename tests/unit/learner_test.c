@@ -44,9 +44,10 @@ TEST(thirty_samples_are_enough) {
     for (size_t i = 0; i < COUNT_OF(languages); i++) {
         struct experiment done = learn(languages[i], AMPLE_RUNS);
         double precision = precision_of(done.subject, done.learned);
-        double recall = share_of(
-            evaluate_recall(done.learned, done.texts.strings.items + SAMPLES, HELD_OUT).parsed,
-            HELD_OUT);
+        double recall = share_of(evaluate_recall(done.learned, done.texts.strings.items + SAMPLES,
+                                                 HELD_OUT, (struct deadline){0})
+                                     .parsed,
+                                 HELD_OUT);
         if (precision < 0.95 || recall < 0.9)
             fail_msg("%s: precision %.2f, recall %.2f", languages[i], precision, recall);
         experiment_free(&done);
@@ -190,7 +191,10 @@ TEST(what_is_learned_of_any_language_is_mostly_right) {
             evaluate_draw(grammar, (struct draw_request){30, 0, 20, seed}, &drawn);
             size_t count = drawn.strings.count;
             learned++;
-            precise += evaluate_recall(truth, drawn.strings.items, count).parsed * 10 >= count * 9;
+            precise +=
+                evaluate_recall(truth, drawn.strings.items, count, (struct deadline){0}).parsed *
+                    10 >=
+                count * 9;
             interner_free(&drawn);
         }
         grammar_free(grammar);

@@ -54,6 +54,24 @@ static bool is_misplaced(struct net *net, const struct table_row *row, struct ca
     return is_so;
 }
 
+/* If a name for one of the letters mends it, as for the `...` of `while ... do end` in a function,
+ * the others are innocent, and it is an example of them once mended. */
+static void narrow_guilt(struct net *net, const struct table_row *row, struct call_fit fit,
+                         struct bytes phrase, struct byte_class *guilty) {
+    uint32_t name = net->table.alphabet->name;
+    struct buf mended = {0};
+    for (size_t at = 0; at < phrase.size && name != NONE && class_size(guilty) > 1; at++) {
+        buf_set(&mended, phrase);
+        mended.data[at] = (uint8_t)name;
+        if (!class_has(guilty, phrase.data[at]) ||
+            !row_takes(&net->table, row, buf_bytes(&mended), fit.rest))
+            continue;
+        *guilty = class_of_letters(bytes_at(phrase.data + at, 1));
+        intern(&net->examples, buf_bytes(&mended));
+    }
+    buf_free(&mended);
+}
+
 /* Its letters that are not `innocent` are then never generated. */
 static bool set_aside(struct net *net, const struct table_row *row, struct call_fit fit,
                       uint32_t example, const struct byte_class *innocent) {
@@ -62,6 +80,7 @@ static bool set_aside(struct net *net, const struct table_row *row, struct call_
     if (!net->table.alphabet->is_spaced || !class_size(&guilty) ||
         !is_misplaced(net, row, fit, phrase))
         return false;
+    narrow_guilt(net, row, fit, phrase, &guilty);
     table_add(&net->misplaced, example);
     net->guests = class_or(net->guests, &guilty);
     return true;

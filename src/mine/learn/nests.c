@@ -126,14 +126,17 @@ static struct bytes put_at_home(struct net *net, uint32_t rule, struct bytes phr
     return table_join(&net->table, table_join(&net->table, home.left, phrase), home.right);
 }
 
-/* Without its last semicolon, `if (a) b; else c` would seem to close with `; else c`. */
-static struct bytes ended(struct net *net, uint32_t rule, struct bytes phrase) {
+static struct bytes with_semicolon(struct net *net, struct bytes phrase) {
     uint32_t semicolon = table_get(&net->table.alphabet->fixed, hash_bytes(bytes_of(";")));
     if (semicolon == NONE || !phrase.size || phrase.data[phrase.size - 1] == semicolon)
         return phrase;
-    struct bytes longer =
-        table_join(&net->table, phrase, bytes_at(&(uint8_t){(uint8_t)semicolon}, 1));
-    return rule_takes(net, rule, longer) ? longer : phrase;
+    return table_join(&net->table, phrase, bytes_at(&(uint8_t){(uint8_t)semicolon}, 1));
+}
+
+/* Without its last semicolon, `if (a) b; else c` would seem to close with `; else c`. */
+static struct bytes ended(struct net *net, uint32_t rule, struct bytes phrase) {
+    struct bytes longer = with_semicolon(net, phrase);
+    return longer.size > phrase.size && rule_takes(net, rule, longer) ? longer : phrase;
 }
 
 static bool is_bracket(const struct net *net, uint8_t letter) {
@@ -203,8 +206,12 @@ void nests_find_guests(struct net *net, uint32_t rule, struct bytes phrase) {
             if (!letter_at(alphabet, guest.data[0])->is_reserved ||
                 net_has_guest(net, letters_from(guest, 1)))
                 continue;
-            for (uint32_t host = 0; host < net->rule_count; host++)
-                if (net->rules[host].nest != NONE) try_guest(net, host, around, guest);
+            for (uint32_t host = 0; host < net->rule_count; host++) {
+                if (net->rules[host].nest == NONE) continue;
+                try_guest(net, host, around, guest);
+                /* It may be left out before a brace, but not before the `while` of a `do`. */
+                if (size == 1) try_guest(net, host, around, with_semicolon(net, guest));
+            }
         }
     }
 }

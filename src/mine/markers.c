@@ -5,7 +5,8 @@
  * - has two sides: some edge is taken by all of its failures and no other run, and some edge by all
  *   of its successes. "All but the final semicolon" is as fragile as "valid", but shares the code
  *   for errors with garbage;
- * - passes inputs that reach much of the code. */
+ * - passes inputs that reach much of the code;
+ * - is often the harness's own test of the result. */
 #include "mine/markers.h"
 
 #include <math.h>
@@ -41,6 +42,8 @@ enum { ENOUGH_SIGNS = 8 };
  * best wrong one scored 0.015. */
 static const double LEAST_SCORE = 0.05, CLEARLY_BETTER = 1.2, NEARLY_AS_GOOD = 0.4;
 static const double USUAL_CUT_FRAGILITY = 0.55, TIGHT = 0.8;
+/* libxml2 has inner verdicts that score five times as well, while few inputs are well formed. */
+static const double IN_HARNESS = 8;
 static const double ALIKE = 0.995;
 /* A lenient format, such as YAML, takes some garbage. */
 static const double NEARLY_ALL = 0.85;
@@ -58,6 +61,7 @@ struct runs {
 
 struct edge_runs {
     uint32_t edge;
+    bool is_in_harness; /* or one that the same runs take is */
     struct runs taking;
 };
 
@@ -74,7 +78,7 @@ struct marker_experiment {
 struct hypothesis {
     struct validity validity;
     struct runs failed;
-    double score;
+    double score, prior;
 };
 
 static size_t count_both(const uint64_t *a, const uint64_t *b) {
@@ -210,15 +214,26 @@ static int compare_edges(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+static uint64_t hash_of_runs(const struct runs *runs) {
+    return hash_bytes(bytes_at(runs, sizeof *runs));
+}
+
 /* Of edges that the same runs take, one will do; `kept` is preferred. */
 static void drop_equal_edges(struct marker_experiment *work, struct validity kept) {
     struct table seen = {0};
     size_t count = 0;
     vec_sort(&work->edges, compare_edges);
+    struct range harness = work->request->harness_edges;
+    struct table in_harness = {0};
     vec_each (edge, &work->edges)
-        if (table_add(&seen, hash_bytes(bytes_at(&edge->taking, sizeof edge->taking))) ||
-            (kept.test && edge->edge == kept.edge))
+        if (edge->edge >= harness.start && edge->edge < harness.end)
+            table_add(&in_harness, hash_of_runs(&edge->taking));
+    vec_each (edge, &work->edges) {
+        edge->is_in_harness = table_get(&in_harness, hash_of_runs(&edge->taking)) != NONE;
+        if (table_add(&seen, hash_of_runs(&edge->taking)) || (kept.test && edge->edge == kept.edge))
             work->edges.items[count++] = *edge;
+    }
+    table_free(&in_harness);
     work->edges.count = count;
     table_free(&seen);
 }
@@ -287,8 +302,8 @@ static hypothesis_vec list_hypotheses(const struct marker_experiment *work, stru
     hypothesis_vec all = {0};
     vec_each (edge, &work->edges) {
         struct hypothesis both[] = {
-            {{VALID_WITHOUT_EDGE, edge->edge}, edge->taking, 0},
-            {{VALID_WITH_EDGE, edge->edge}, without(work->judged, &edge->taking), 0}};
+            {{VALID_WITHOUT_EDGE, edge->edge}, edge->taking, 0, 1},
+            {{VALID_WITH_EDGE, edge->edge}, without(work->judged, &edge->taking), 0, 1}};
         for (struct hypothesis *one = both; one < both + COUNT_OF(both); one++) {
             double sides = 0;
             one->score = score(work, &one->failed, &sides);
@@ -297,6 +312,7 @@ static hypothesis_vec list_hypotheses(const struct marker_experiment *work, stru
             if (one->score < LEAST_SCORE) continue;
             /* The test of an error code has two sides exactly. */
             one->score *= preference(work, &one->failed) * (sides < 1 ? 0.5 : 1);
+            if (edge->is_in_harness && sides >= 1) one->prior = IN_HARNESS;
             vec_push(&all, *one);
         }
     }
@@ -369,7 +385,7 @@ static void cover_refusals(const struct marker_experiment *work, const struct ru
 static struct markers choose(const struct marker_experiment *work, const hypothesis_vec *all) {
     const struct hypothesis *best = NULL, *stricter = NULL;
     vec_each (one, all)
-        if (!best || one->score > best->score) best = one;
+        if (!best || one->score * one->prior > best->score * best->prior) best = one;
     if (!best) return (struct markers){0};
     /* If a misspelling mostly fails it already, then it is the whole run's. */
     struct runs passed = without(work->judged, &best->failed);

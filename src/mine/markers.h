@@ -2,6 +2,7 @@
  * Error handling is shared code, so a few edges mark it. */
 #pragma once
 
+#include "base/tokens.h"
 #include "exec/exec.h"
 
 enum input_fate { INPUT_REFUSED, INPUT_FAILED_LATER, INPUT_CLEAN };
@@ -36,6 +37,7 @@ struct marker_request {
     const struct outcome *(*run)(void *context, const struct bytes *inputs, size_t count);
     void *context;
     size_t batch_size;
+    struct range harness_edges; /* may be empty */
 };
 
 /* Runs each input whole and damaged in eight ways, and some garbage. Markers that are known stay

@@ -1,4 +1,5 @@
 /* A target as a subject: verdicts come from the program itself, and traces from its twin. */
+#include "exec/harness_edges.h"
 #include "exec/python.h"
 #include "exec/twin.h"
 #include "mine/exec_pool.h"
@@ -100,9 +101,13 @@ struct subject *subject_open(const struct target *target, struct subject_options
     const struct exec_facts *facts = exec_facts(exec_pool_first(program->plain));
     program->may_have_twin =
         !options.untraced && (target_is_python(target) || build_exists(facts->program, BUILD_TWIN));
-    struct subject_source source = {
-        program,          run,           program->may_have_twin ? function_name : NULL,
-        add_words,        close_program, target_is_python(target),
-        facts->edge_count};
+    struct subject_source source = {program,
+                                    run,
+                                    program->may_have_twin ? function_name : NULL,
+                                    add_words,
+                                    close_program,
+                                    target_is_python(target),
+                                    facts->edge_count,
+                                    harness_edges(facts)};
     return subject_from(source, options);
 }

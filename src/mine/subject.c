@@ -158,9 +158,13 @@ static const struct outcome *run_for_markers(void *context, const struct bytes *
 bool subject_infer_refusals(struct subject *subject, const struct bytes *inputs, size_t count,
                             bool are_valid) {
     struct marker_run run = {.subject = subject};
-    struct marker_request request = {inputs,          count,
-                                     are_valid,       .run = run_for_markers,
-                                     .context = &run, .batch_size = MARKER_BATCH};
+    struct marker_request request = {inputs,
+                                     count,
+                                     are_valid,
+                                     .run = run_for_markers,
+                                     .context = &run,
+                                     .batch_size = MARKER_BATCH,
+                                     .harness_edges = subject->source.harness_edges};
     if (subject->source.has_coverage) markers_infer(&request, &subject->markers);
     if (markers_are_known(&subject->markers)) subject_forget_answers(subject);
     return markers_are_known(&subject->markers);

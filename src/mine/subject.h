@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "base/tokens.h"
 #include "mine/markers.h"
 #include "runtime/trace/events.h"
 
@@ -20,6 +21,7 @@ struct subject_source {
     void (*close)(void *context);
     bool is_python;
     bool has_coverage; /* the outcomes of `run` have all their features if `mode` is TRACE_EDGES */
+    struct range harness_edges;
 };
 
 /* One more mode for `run`, which gives no trace. */

@@ -1,6 +1,7 @@
 #include "semantics/suite.h"
 
 #include "base/hash.h"
+#include "exec/harness_edges.h"
 #include "mine/markers.h"
 #include "semantics/grower.h"
 #include "syntax/generate.h"
@@ -68,8 +69,12 @@ static bool find_validity(struct suite *suite) {
     struct interner samples = {0};
     struct markers markers = {0};
     make_samples(suite, &samples);
-    struct marker_request request = {samples.strings.items, samples.strings.count, .run = run,
-                                     .context = suite, .batch_size = BATCH_LIMIT};
+    struct marker_request request = {samples.strings.items,
+                                     samples.strings.count,
+                                     .run = run,
+                                     .context = suite,
+                                     .batch_size = BATCH_LIMIT,
+                                     .harness_edges = harness_edges(exec_facts(suite->executor))};
     bool ok = run(suite, request.inputs, min_size(request.count, BATCH_LIMIT));
     if (ok && suite->rejections <= suite->runs / RUNS_PER_REJECTION &&
         exec_facts(suite->executor)->edge_count)

@@ -19,6 +19,7 @@ enum {
     VISIT_NANOSECONDS = 30000000,
     BINARY_VISIT_NANOSECONDS = 10000000,
     FEWEST_PATCHES = 24,
+    FEW_UNTRACED = 16,
     MOST_PROBES = 64,
     GUARD_PROBES = 4, /* while none is known to be a checksum */
     TRIES_PER_ENTRY = 24,
@@ -58,6 +59,7 @@ struct compares {
     VEC(struct guard) guards; /* of the subject, those that may be checksums */
     bool has_checksum;        /* one of them most likely is */
     u32_vec features;
+    uint64_t probing, patching; /* the work that has gone into each */
 };
 
 static void release(void *state) {
@@ -295,6 +297,11 @@ static uint64_t allowance(const struct worker *worker, uint32_t parent) {
     return each * (uint64_t)ceilf(entry_worth(queue_entry(&worker->queue, parent)));
 }
 
+/* A large parser of text gains inputs faster than they can be visited in full. */
+static bool is_behind(const struct worker *worker, const struct compares *compares) {
+    return !worker_is_binary(worker) && compares->untraced.count > FEW_UNTRACED;
+}
+
 static bool run_patches(struct worker *worker, struct compares *compares,
                         const struct patched_text *visit) {
     struct operands *operands = &compares->operands;
@@ -303,6 +310,7 @@ static bool run_patches(struct worker *worker, struct compares *compares,
     size_t most = min_size(
         operands->patches.count,
         max_size(FEWEST_PATCHES, allowance(worker, compares->lineage.parent) / (each + 1)));
+    if (is_behind(worker, compares)) most = min_size(most, urgent + FEWEST_PATCHES);
     do {
         while (done + worker->batch.count < most && !batch_is_full(&worker->batch))
             add_patched(worker, compares, visit,
@@ -374,26 +382,27 @@ static bool visit_parent(struct worker *worker, struct compares *compares) {
 static uint64_t price_of_tracing(const struct worker *worker, uint32_t parent) {
     const struct entry *entry = queue_entry(&worker->queue, parent);
     uint64_t cost = entry->nanoseconds ? entry->nanoseconds : entry->cost;
-    return worker_is_binary(worker) ? (cost << 16) / entry->new_edges : NONE - parent;
+    return ((worker_is_binary(worker) ? cost : entry->text.size) << 16) / entry->new_edges;
 }
 
-/* Of those that took a new edge and have not been traced, the cheapest; or in text, the newest.
- * NONE if there is none. */
-static uint32_t next_untraced(struct worker *worker, struct compares *compares) {
+/* Queues those that took a new edge and have not been traced, the cheapest first. In text, what a
+ * patch has led to comes before all others, since a keyword may be matched a byte at a time. */
+static void queue_untraced(struct worker *worker, struct compares *compares, bool were_patched) {
+    unsigned haste = were_patched && !worker_is_binary(worker) ? 12 : 0;
     for (; compares->parents_seen < worker->queue.parents.count; compares->parents_seen++) {
         uint32_t index = (uint32_t)compares->parents_seen;
         const struct parent *parent = &worker->queue.parents.items[index];
         if (worker_owns(worker, index) && parent->entry->new_edges && !parent->traced &&
             table_add(&compares->queued, parent->entry->hash))
-            min_heap_push(&compares->untraced, price_of_tracing(worker, index), index);
+            min_heap_push(&compares->untraced, price_of_tracing(worker, index) >> haste, index);
     }
-    compares->edges_seen = worker->edges;
-    return compares->untraced.count ? min_heap_pop(&compares->untraced).value : NONE;
 }
 
 static bool step(struct worker *worker, void *state) {
     struct compares *compares = state;
-    uint32_t parent = next_untraced(worker, compares);
+    queue_untraced(worker, compares, false);
+    compares->edges_seen = worker->edges;
+    uint32_t parent = compares->untraced.count ? min_heap_pop(&compares->untraced).value : NONE;
     if (parent == NONE && compares->guarded.count && rng_one_in(&worker->rng, 2)) {
         uint32_t *drawn =
             &compares->guarded.items[rng_below(&worker->rng, compares->guarded.count)];
@@ -413,7 +422,14 @@ static bool step(struct worker *worker, void *state) {
     buf_set(&compares->subject, pick.text);
     compares->probes.count = 0;
     arena_reset(&compares->probe_memory);
+    uint64_t began = scheduler_work_now(worker);
     if (!visit_parent(worker, compares)) return false;
+    queue_untraced(worker, compares, true);
+    uint64_t patched = scheduler_work_now(worker);
+    compares->patching += patched - began;
+    if (is_behind(worker, compares) && !compares->has_checksum &&
+        compares->probing > compares->patching / 2)
+        return true;
     if (worker_is_binary(worker) && !worker->campaign->options.framing && !compares->has_checksum)
         compares->mode = TRACE_FIRST_COMPARES;
     if (compares->has_checksum || (is_revisit && compares->guards.count))
@@ -421,12 +437,13 @@ static bool step(struct worker *worker, void *state) {
                           compares->has_checksum ? RANDOM_PROBES : 2 * GUARD_PROBES);
     if (compares->has_checksum && compares->guarded.count < worker->queue.parents.count)
         vec_push(&compares->guarded, parent);
-    uint64_t enough = scheduler_work_now(worker) + allowance(worker, parent);
+    uint64_t enough = patched + allowance(worker, parent);
     vec_each (probe, &compares->probes) {
         if (!worker->campaign->replays && scheduler_work_now(worker) > enough) break;
         if (worker_must_stop(worker) || (probe->entry && probe->entry->seen & 1 << EQUAL)) continue;
         if (!follow_probe(worker, compares, probe->text)) return false;
     }
+    compares->probing += scheduler_work_now(worker) - patched;
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* A target that rejects nothing still shows which inputs were valid; see mine/markers.h. The
  * question is put again as the runs grow, since a larger corpus answers it better. */
+#include "exec/harness_edges.h"
 #include "fuzz/worker.h"
 #include "mine/markers.h"
 
@@ -16,7 +17,8 @@ enum {
     RUNS_PER_INPUT = 300,
     /* Short inputs are likelier to be valid, but a binary format has none that short. */
     TINY_INPUT = 24,
-    SHORT_INPUT = 128
+    SHORT_INPUT = 128,
+    FOLLOWERS = 24
 };
 
 struct validity_state {
@@ -38,6 +40,22 @@ static void add_inputs(const struct worker *worker, bool valid, size_t longest, 
     }
 }
 
+/* The last to take a new edge of the harness may be the first valid one. Those that were kept just
+ * after it are then its mutants. */
+static void add_latest_in_harness(const struct worker *worker, struct range harness,
+                                  struct interner *inputs) {
+    size_t count = worker->queue.parents.count, latest = count;
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = queue_entry(&worker->queue, i);
+        for (uint32_t at = 0; at < entry->feature_count && entry->new_edges; at++)
+            if (feature_slot(entry->features[at]) - harness.start < harness.end - harness.start)
+                latest = i;
+    }
+    for (; latest < count && inputs->strings.count < FOLLOWERS; latest++)
+        if (queue_entry(&worker->queue, latest)->text.size <= SHORT_INPUT)
+            intern(inputs, queue_entry(&worker->queue, latest)->text);
+}
+
 static const struct outcome *run(void *context, const struct bytes *inputs, size_t count) {
     struct worker *worker = context;
     if (!worker_keep(worker)) return NULL;
@@ -50,14 +68,20 @@ static bool infer(struct worker *worker, struct markers *markers) {
     size_t most = MOST_MARKER_INPUTS;
     if (worker->work > worker->runs * (FIRST_SEARCH_WORK / FIRST_SEARCH) / 4)
         most = min_size(most, max_size(FEWEST_INPUTS, worker->runs / RUNS_PER_INPUT));
+    struct range harness = harness_edges(exec_facts(worker->explorer));
+    add_latest_in_harness(worker, harness, &inputs);
     add_inputs(worker, true, SHORT_INPUT, most / 3, &inputs);
     add_inputs(worker, true, LONGEST_MARKER_INPUT, most / 8, &inputs);
     add_inputs(worker, false, TINY_INPUT, most * 3 / 4, &inputs);
     add_inputs(worker, false, SHORT_INPUT, most * 7 / 8, &inputs);
     add_inputs(worker, false, LONGEST_MARKER_INPUT, most, &inputs);
-    struct marker_request request = {
-        inputs.strings.items, inputs.strings.count, .max_length = worker->max_length,
-        .run = run,           .context = worker,    .batch_size = worker->batch.capacity};
+    struct marker_request request = {inputs.strings.items,
+                                     inputs.strings.count,
+                                     .max_length = worker->max_length,
+                                     .run = run,
+                                     .context = worker,
+                                     .batch_size = worker->batch.capacity,
+                                     .harness_edges = harness};
     bool ok = markers_infer(&request, markers) && worker_keep(worker);
     interner_free(&inputs);
     return ok;

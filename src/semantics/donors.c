@@ -74,6 +74,7 @@ static uint64_t shape_of(struct terms terms) {
 
 /* A full group trades its longest member for a shorter one. */
 static void join_group(struct donors *donors, group_vec *groups, uint64_t key, struct range run) {
+    key = 2 * key + (groups == &donors->by_word); /* One table serves both. */
     uint32_t index = table_get(&donors->groups, key);
     if (index == NONE) {
         table_put(&donors->groups, key, index = (uint32_t)groups->count);

@@ -94,7 +94,8 @@ def test_fuzz_finds_the_grammar_that_the_parser_was_made_from(tmp_path):
         shutil.copy(GRAMMARS / name, tmp_path)
     run("bison", "-d", "-o", "rules.tab.c", "rules.y", cwd=tmp_path)
     run("flex", "-o", "rules.lex.c", "rules.l", cwd=tmp_path)
-    harrier("cc", "rules.tab.c", "rules.lex.c", "-o", "rules", cwd=tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    harrier("cc", "../rules.tab.c", "../rules.lex.c", "-o", "../rules", cwd=tmp_path / "elsewhere")
 
     def fuzz(out):
         return harrier("fuzz", "-o", tmp_path / out, "--runs", 1000, "--seed", 1, "--",

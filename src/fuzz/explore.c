@@ -126,7 +126,7 @@ bool fuzz_explore(const struct explore_request *request, struct explored *explor
                                    .seeds = request->seeds,
                                    .only_ascii = true,
                                    .keeps_discarded = true,
-                                   .grows_prefixes = true,
+                                   .is_for_miner = true,
                                    .seed = request->seed,
                                    .jobs = 1,
                                    .max_length = request->seeds ? 0 : LONGEST_INPUT,

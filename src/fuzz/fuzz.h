@@ -44,7 +44,7 @@ struct fuzz_options {
     bool no_generation;            /* only mutate what was given */
     bool only_ascii;               /* make only printable ASCII and white space */
     bool keeps_discarded;          /* a harness's -1 only rejects, and the input may be kept */
-    bool grows_prefixes;           /* it is for the miner; see stages/prefixes.c */
+    bool is_for_miner;             /* most of the work goes to stages/prefixes.c */
     uint64_t seed;
     unsigned jobs;
     size_t max_length; /* 0 for the usual, or the largest seed's if that is more */

@@ -5,11 +5,12 @@
 enum {
     /* Before this many runs there are too few valid inputs. */
     FIRST_RUNS = 3000,
-    /* Nests find bugs rather than edges, so they get more once coverage has
-     * stalled, and most where a sanitizer is there to show the bugs. */
+    /* Nests find bugs rather than edges, so they get more as coverage levels off and then stalls,
+     * and most where a sanitizer is there to show the bugs. The other stages have some 200. */
     NEST_SHARE = 25,
-    STALLED_NEST_SHARE = 35,
-    STALLED_SANITIZED_NEST_SHARE = 90,
+    LEVEL_NEST_SHARE = 45,
+    SANITIZED_FACTOR = 3,
+    STALLED_FACTOR = 2,
     /* For each piece, so that weighing them takes a fiftieth of the time. */
     WORK_PER_WEIGHING = 24000,
     /* A crash counts against its pieces as fewer invalid inputs than it cost, since other bugs may
@@ -77,9 +78,10 @@ static bool run_nests(struct worker *worker, void *state) {
 }
 
 static float nest_share(const struct worker *worker) {
-    if (worker_stall(worker) < STALLED) return NEST_SHARE;
-    return exec_facts(worker->executor)->sanitized ? STALLED_SANITIZED_NEST_SHARE
-                                                   : STALLED_NEST_SHARE;
+    bool is_stalled = worker_stall(worker) >= STALLED;
+    if (worker_is_climbing(worker) && !is_stalled) return NEST_SHARE;
+    return (float)(LEVEL_NEST_SHARE * (is_stalled ? STALLED_FACTOR : 1) *
+                   (exec_facts(worker->executor)->sanitized ? SANITIZED_FACTOR : 1));
 }
 
 static void release(void *state) {

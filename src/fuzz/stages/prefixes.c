@@ -1,7 +1,9 @@
-/* Grows valid inputs from the left, for the miner. A prefix is a text that reached a new edge or a
- * new landmark, or the start of a valid input. It is run with each token after it, and with the
- * endings of valid inputs until one finishes it. Half of the work goes to the same with traces,
- * which are slow, but show progress that edges do not. */
+/* Grows valid inputs from the left, which finds each construct of a language. A prefix is a text
+ * that reached a new edge or a new landmark, or the start of a valid input. It is run with each
+ * token after it, and with the endings of valid inputs until one finishes it. Half of the work goes
+ * to the same with traces, which are slow, but show progress that edges do not. */
+#include <math.h>
+
 #include "base/hash.h"
 #include "fuzz/constructs.h"
 #include "fuzz/landmarks.h"
@@ -21,6 +23,9 @@ enum {
     TRACED_AT_ONCE = 16,
     TRACE_COST = 5 /* in plain runs */
 };
+
+/* An endless loop is soon written, and its trace is of no use. */
+static const double LEAST_TIMEOUT = 0.25, USUAL_RUNS_ALLOWED = 500;
 
 /* In place of the number of a text's prefix. */
 #define WISHED NONE
@@ -56,7 +61,7 @@ struct prefixes {
         of_words; /* of the texts that are one word, so that each is spelt out in turn */
     struct wishes wishes;
     struct interner words; /* of the twin, in which optimisation has made no numbers of them */
-    bool has_tables;
+    bool has_tables, is_exhausted;
     struct table valid_slots;
     struct table used;               /* the tokens of valid inputs */
     uint32_t sources[LARGEST_BATCH]; /* the prefix of each text of the batch */
@@ -248,11 +253,21 @@ static void take_valid(struct prefixes *prefixes, struct bytes text) {
 
 /* Running */
 
+static void add_joined(struct worker *worker, struct prefixes *prefixes, uint32_t source,
+                       const struct bytes *parts, size_t count) {
+    struct joiner joiner = {&worker->batch.data, worker->batch.data.size, 0};
+    for (size_t i = 0; i < count; i++) joiner_add(&joiner, parts[i]);
+    worker->batch.data.size = min_size(worker->batch.data.size, joiner.start + worker->max_length);
+    prefixes->sources[worker->batch.count] = source;
+    batch_seal(&worker->batch, NO_LINEAGE);
+}
+
 /* A valid input that finishes a prefix is kept, whether or not its edges are new. */
 static bool run_batch(struct worker *worker, struct prefixes *prefixes) {
     struct interner finishing = {0};
     bool ok = trial_run(worker, (struct trial){0});
     for (size_t i = 0; ok && i < worker->batch.count; i++) {
+        if (prefixes->sources[i] == WISHED) continue;
         struct prefix_progress *source = &prefixes->progress.items[prefixes->sources[i]];
         if (source->is_finished || !outcome_is_valid(&worker->outcomes[i], worker->validity))
             continue;
@@ -304,8 +319,15 @@ static bool run_traced(struct worker *worker, size_t *count) {
     *count = campaign_claim_runs(worker->campaign, *count, false);
     bool forks = exec_facts(worker->twin)->method != METHOD_BATCH;
     worker_charge(worker, *count, forks ? 0 : *count * TRACE_COST * RUN_OVERHEAD);
-    return exec_run(worker->twin, worker->inputs, *count,
-                    (struct exec_request){.trace_mode = TRACE_FULL}, worker->outcomes, worker->err);
+    double given = worker->twin_target.timeout;
+    double usual = 1e-9 * (double)worker->work / (double)(worker->runs + 1);
+    if (!forks)
+        worker->twin_target.timeout = fmin(given, fmax(LEAST_TIMEOUT, USUAL_RUNS_ALLOWED * usual));
+    bool ok =
+        exec_run(worker->twin, worker->inputs, *count,
+                 (struct exec_request){.trace_mode = TRACE_FULL}, worker->outcomes, worker->err);
+    worker->twin_target.timeout = given;
+    return ok;
 }
 
 /* A lexer that reads all of the input first has its landmarks even after a stray bracket. */
@@ -334,15 +356,17 @@ static bool take_advances(struct worker *worker, struct prefixes *prefixes,
     return ok;
 }
 
-/* Leaves in the batch those that have become prefixes. */
+/* Leaves in the batch those that have become prefixes, and those that crashed or hung. */
 static bool trace_batch(struct worker *worker, struct prefixes *prefixes) {
     struct batch *batch = &worker->batch;
     size_t count = batch->count, known = prefixes->texts.strings.count;
     advance_vec advances = {0};
+    struct interner failing = {0};
     for (size_t i = 0; i < count; i++) worker->inputs[i] = batch_input(batch, i);
     if (!run_traced(worker, &count)) return false;
     for (size_t i = 0; i < count; i++) {
         struct bytes input = worker->inputs[i], trace = worker->outcomes[i].detail->trace;
+        if (outcome_is_failure(&worker->outcomes[i])) intern(&failing, input);
         if (!outcome_is_verdict(&worker->outcomes[i])) continue;
         wishes_note(&prefixes->wishes, &prefixes->words, input, trace);
         take_trace(prefixes, input, trace, prefixes->sources[i], &advances);
@@ -351,22 +375,17 @@ static bool trace_batch(struct worker *worker, struct prefixes *prefixes) {
     vec_each (advance, &advances) vec_free(&advance->fresh);
     vec_free(&advances);
     batch_clear(batch);
+    vec_each (text, &failing.strings) {
+        add_joined(worker, prefixes, WISHED, text, 1);
+    }
+    interner_free(&failing);
     for (size_t i = known; i < prefixes->texts.strings.count && !batch_is_full(batch); i++) {
-        prefixes->sources[batch->count] = (uint32_t)i;
-        batch_add(batch, prefixes->texts.strings.items[i], NO_LINEAGE);
+        add_joined(worker, prefixes, (uint32_t)i, &prefixes->texts.strings.items[i], 1);
     }
     return ok;
 }
 
 /* Filling the batch */
-
-static void add_joined(struct worker *worker, struct prefixes *prefixes, uint32_t source,
-                       const struct bytes *parts, size_t count) {
-    struct joiner joiner = {&worker->batch.data, worker->batch.data.size, 0};
-    for (size_t i = 0; i < count; i++) joiner_add(&joiner, parts[i]);
-    prefixes->sources[worker->batch.count] = source;
-    batch_seal(&worker->batch, NO_LINEAGE);
-}
 
 /* Most valid entries only repeat something more often, and their endings would crowd out others. */
 static bool has_new_slot(struct prefixes *prefixes, const struct entry *entry) {
@@ -504,7 +523,7 @@ static void fill(struct worker *worker, struct prefixes *prefixes, bool is_trace
 
 static bool step(struct worker *worker, void *state) {
     struct prefixes *prefixes = state;
-    if (!worker->campaign->options.grows_prefixes) return true;
+    if (!worker->campaign->options.is_for_miner && worker_is_binary(worker)) return true;
     take_words(worker, prefixes);
     take_entries(worker, prefixes);
     bool is_traced = worker->twin && prefixes->work[true] <= prefixes->work[false];
@@ -512,7 +531,7 @@ static bool step(struct worker *worker, void *state) {
     bool was_traced = is_traced;
     fill(worker, prefixes, is_traced);
     if (!worker->batch.count && worker->twin) fill(worker, prefixes, is_traced = !is_traced);
-    if (!worker->batch.count)
+    if ((prefixes->is_exhausted = !worker->batch.count))
         fill_at_random(worker, prefixes);
     else if (is_traced && !trace_batch(worker, prefixes))
         return false;
@@ -521,10 +540,17 @@ static bool step(struct worker *worker, void *state) {
     return ok;
 }
 
+static float share(const struct worker *worker) {
+    const struct prefixes *prefixes = worker->scheduler.states[STAGE_INDEX_prefixes];
+    if (worker->campaign->options.is_for_miner) return 400;
+    return prefixes->is_exhausted ? 4 : worker_is_climbing(worker) ? 10 : 40;
+}
+
 const struct stage prefixes_stage = {.name = "prefixes",
-                                     .needs = NEEDS_COVERAGE | NEEDS_NO_FRAMING,
+                                     .needs = NEEDS_COVERAGE | NEEDS_GENERATION | NEEDS_FIRST_JOB |
+                                              NEEDS_NO_FRAMING,
                                      .timing = BY_SHARE,
-                                     .share = 400,
+                                     .varying_share = share,
                                      .step = step,
                                      .state_size = sizeof(struct prefixes),
                                      .release = release};

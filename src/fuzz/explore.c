@@ -10,7 +10,8 @@ enum {
     FEWEST_RUNS = 60000, /* or an eighth of that, where each takes a fork */
     FORKING_DISCOUNT = 8,
     USUAL_MOST_RUNS = 3000000, /* if there is no other limit */
-    LONGEST_INPUT = 200
+    LONGEST_INPUT = 200,
+    HOPELESS_RUNS = 1000 /* if nearly all crash or hang */
 };
 
 /* Of the time or the runs that it is given. It takes them all only while nothing is valid. */
@@ -49,6 +50,9 @@ static void on_kept(void *context, const struct entry *entry) {
 static void on_status(void *context, const struct fuzz_status *status) {
     struct exploration *exploration = context;
     double now = clock_now();
+    if (status->runs >= HOPELESS_RUNS && !exploration->has_valid &&
+        status->crashes + status->hangs >= status->runs * 9 / 10)
+        exploration->campaign->stopping = true;
     if (exploration->has_valid && exploration->soonest_end > 0 && now > exploration->soonest_end &&
         (status->runs >= exploration->wanted_runs || now > exploration->latest_end))
         exploration->campaign->stopping = true;

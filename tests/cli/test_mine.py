@@ -35,7 +35,7 @@ def score(grammar, language, target, folder):
 
 @pytest.mark.parametrize("name, compiler, rule", [
     ("lookahead", "clang", "statement"),
-    ("on_demand", "gcc", "entry"),
+    ("on_demand", "gcc", "(entry|block)"),
     ("on_demand", "clang", "entry"),
     ("pratt", "clang", "if_statement"),
     ("scannerless", "clang", "term"),

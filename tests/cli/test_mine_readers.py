@@ -59,9 +59,9 @@ def test_inputs_ends_the_search(built, tmp_path):
 def test_stop_probability_leaves_accepted_inputs_as_they_are(tmp_path):
     def grown(inputs):
         return [text for text in inputs
-                if any(text[:end] in inputs for end in range(len(text)))]
+                if any(text[:end] in inputs for end in range(1, len(text)))]
 
-    target = tmp_path / "numbers"
-    harrier("cc", TARGETS / "mine/faulty.c", "-o", target)
+    target = tmp_path / "statements"
+    harrier("cc", TARGETS / "mine/shunting_yard.c", "-o", target)
     assert grown(searched(target, tmp_path / "never", "--stop-probability", 0, "--runs", 20000))
     assert not grown(searched(target, tmp_path / "all", "--stop-probability", 1, "--runs", 20000))

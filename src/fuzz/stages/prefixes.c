@@ -25,12 +25,12 @@ static const double LEAST_TIMEOUT = 0.25, USUAL_RUNS_ALLOWED = 500;
 #define WISHED NONE
 
 /* A text that reached landmarks which none had before. */
-struct advance {
+struct prefix_advance {
     struct bytes text;
     landmark_vec fresh;
 };
 
-typedef VEC(struct advance) advance_vec;
+typedef VEC(struct prefix_advance) advance_vec;
 
 struct prefixes {
     struct prefix_set set;
@@ -112,13 +112,15 @@ static void take_trace(struct prefixes *prefixes, struct bytes input, struct byt
     if (news) prefix_set_take_last_token(&prefixes->set, input);
     /* It may be only part of a word. */
     if (news == NEW_IN_CODE || (news && (input.size == 1 || !all_bytes(input, is_letter))))
-        vec_push(advances, (struct advance){input, fresh});
+        vec_push(advances, (struct prefix_advance){input, fresh});
     else
         vec_free(&fresh);
 }
 
 static bool run_traced(struct worker *worker, size_t *count) {
-    *count = campaign_claim_runs(worker->campaign, *count, false);
+    /* The miner's budget is of all runs, but a campaign counts only those with coverage. */
+    if (worker->campaign->options.is_for_miner)
+        *count = campaign_claim_runs(worker->campaign, *count, false);
     bool forks = exec_facts(worker->twin)->method != METHOD_BATCH;
     worker_charge(worker, *count, forks ? 0 : *count * TRACE_COST * RUN_OVERHEAD);
     double given = worker->twin_target.timeout;
@@ -142,11 +144,11 @@ static bool take_advances(struct worker *worker, struct prefixes *prefixes,
         uint8_t *spoilt = arena_new(&arena, text.size + 1, 1);
         *spoilt = ')';
         memcpy(spoilt + 1, text.data, text.size);
-        worker->inputs[i] = bytes_at(spoilt, text.size + 1);
+        worker->inputs[i] = bytes_at(spoilt, min_size(text.size + 1, worker->max_length));
     }
     bool ok = !count || run_traced(worker, &count);
     for (size_t i = 0; ok && i < count; i++) {
-        const struct advance *advance = &advances->items[i];
+        const struct prefix_advance *advance = &advances->items[i];
         struct prefix_progress start = {
             .is_doubtful = outcome_is_verdict(&worker->outcomes[i]) &&
                            next_token(advance->text, 0).end < advance->text.size &&

@@ -9,8 +9,8 @@ enum {
      * and most where a sanitizer is there to show the bugs. The other stages have some 200. */
     NEST_SHARE = 25,
     LEVEL_NEST_SHARE = 45,
-    SANITIZED_FACTOR = 3,
-    STALLED_FACTOR = 2,
+    SANITIZED_FACTOR = 2,
+    STALLED_FACTOR = 3,
     /* For each piece, so that weighing them takes a fiftieth of the time. */
     WORK_PER_WEIGHING = 24000,
     /* A crash counts against its pieces as fewer invalid inputs than it cost, since other bugs may

@@ -43,12 +43,12 @@ TEST(a_group_must_open_and_close) {
 }
 
 TEST(keywords_are_short_strings_and_the_words_of_lists) {
-    static const char data[] = "do if|x|else\0while\0bad %s\0\1<=\0unended";
+    static const char data[] = "do if|x|else\0while\0bad %s\0\1<=\0<!ENTITY \0unended";
     struct interner keywords = {0};
     struct buf joined = {0};
     keywords_add_all(&keywords, bytes_at(data, sizeof data - 1));
     vec_each (word, &keywords.strings) buf_printf(&joined, "%s ", (const char *)word->data);
-    assert_joined(&joined, "while <= do if else ");
+    assert_joined(&joined, "while <= do if else ENTITY <!ENTITY ");
     interner_free(&keywords);
 }
 

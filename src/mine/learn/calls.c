@@ -54,33 +54,35 @@ static bool is_misplaced(struct net *net, const struct table_row *row, struct ca
     return is_so;
 }
 
-/* If a name for one of the letters mends it, as for the `...` of `while ... do end` in a function,
- * the others are innocent, and it is an example of them once mended. */
-static void narrow_guilt(struct net *net, const struct table_row *row, struct call_fit fit,
-                         struct bytes phrase, struct byte_class *guilty) {
-    uint32_t name = net->table.alphabet->name;
+/* The letter for which a name would do, as for the `...` of `while ... do end` in a function; or
+ * none. The phrase so mended is an example of the other letters. */
+static struct byte_class find_culprit(struct net *net, const struct table_row *row,
+                                      struct call_fit fit, struct bytes phrase) {
+    const struct net_alphabet *alphabet = net->table.alphabet;
+    struct byte_class culprit = {0};
     struct buf mended = {0};
-    for (size_t at = 0; at < phrase.size && name != NONE && class_size(guilty) > 1; at++) {
+    for (size_t at = 0; at < phrase.size && alphabet->name != NONE && !class_size(&culprit); at++) {
         buf_set(&mended, phrase);
-        mended.data[at] = (uint8_t)name;
-        if (!class_has(guilty, phrase.data[at]) ||
+        mended.data[at] = (uint8_t)alphabet->name;
+        if (!letter_is_syntax(alphabet, phrase.data[at]) ||
             !row_takes(&net->table, row, buf_bytes(&mended), fit.rest))
             continue;
-        *guilty = class_of_letters(bytes_at(phrase.data + at, 1));
+        class_add(&culprit, phrase.data[at]);
         intern(&net->examples, buf_bytes(&mended));
     }
     buf_free(&mended);
+    return culprit;
 }
 
-/* Its letters that are not `innocent` are then never generated. */
+/* Its culprit, or else its letters that are not `innocent`, are then never generated. */
 static bool set_aside(struct net *net, const struct table_row *row, struct call_fit fit,
                       uint32_t example, const struct byte_class *innocent) {
     struct bytes phrase = example_at(net, example);
-    struct byte_class guilty = class_without(class_of_letters(phrase), innocent);
-    if (!net->table.alphabet->is_spaced || !class_size(&guilty) ||
-        !is_misplaced(net, row, fit, phrase))
-        return false;
-    narrow_guilt(net, row, fit, phrase, &guilty);
+    if (!net->table.alphabet->is_spaced || !is_misplaced(net, row, fit, phrase)) return false;
+    struct byte_class guilty = find_culprit(net, row, fit, phrase);
+    if (!class_size(&guilty)) guilty = class_without(class_of_letters(phrase), innocent);
+    guilty = class_without(guilty, &net->initials);
+    if (!class_size(&guilty)) return false;
     table_add(&net->misplaced, example);
     net->guests = class_or(net->guests, &guilty);
     return true;
@@ -276,11 +278,23 @@ static bool adds_anything(struct net *net, const struct table_row *row, struct c
     return false;
 }
 
+/* Nothing would fit after one, wherever it is out of place. */
+static void drop_misplaced_samples(const struct net *net, struct net_rule *rule) {
+    for (size_t i = rule->samples.count; i-- > 0;) {
+        if (table_get(&net->misplaced, interner_find(&net->examples, rule->samples.items[i])) ==
+            NONE)
+            continue;
+        if (i) rule->samples.items[i] = vec_last(&rule->samples), rule->samples.count--;
+        rule->phrases_at_sample = 0;
+    }
+}
+
 /* The first is a short phrase that few other rules have, so that what holds after it holds after
  * most. Counterexamples add others. */
 static void choose_sample(struct net *net, struct net_rule *rule) {
     struct bytes best = {0};
     size_t least = SIZE_MAX;
+    drop_misplaced_samples(net, rule);
     if (rule->samples.count && rule->rules_at_sample == net->rule_count &&
         rule->phrases.count < 2 * rule->phrases_at_sample)
         return;

@@ -147,7 +147,9 @@ static void learn_texts(struct learner *learner, const struct interner *texts) {
     size_t letters = learner->alphabet.letters.count;
     struct budget whole = subject_narrow(subject, FOR_READING);
     vec_each (text, &sorted)
-        if (!subject_spent(subject)) reading_of(&learner->alphabet, *text, &sentence);
+        if (!subject_spent(subject) && reading_of(&learner->alphabet, *text, &sentence) &&
+            sentence.size)
+            class_add(&learner->net.initials, sentence.data[0]);
     subject_set_budget(subject, whole);
     if (learner->alphabet.letters.count > letters && learner->net.rules->states.count)
         teach_all_again(&learner->net);

@@ -204,6 +204,7 @@ void nests_find_guests(struct net *net, uint32_t rule, struct bytes phrase) {
             struct setting around = {bytes_at(sentence.data, start),
                                      letters_from(sentence, start + size)};
             if (!letter_at(alphabet, guest.data[0])->is_reserved ||
+                class_has(&net->initials, guest.data[0]) ||
                 net_has_guest(net, letters_from(guest, 1)))
                 continue;
             for (uint32_t host = 0; host < net->rule_count; host++) {

@@ -76,12 +76,13 @@ struct net {
     struct net_rule rules[MOST_RULES]; /* the first is the whole input */
     size_t rule_count;
     VEC(struct nesting_place) nests;
-    struct interner examples; /* each showed a rule something new */
-    struct table misplaced;   /* those examples that are valid only in some surroundings */
-    struct byte_class guests; /* the letters that make them so */
-    struct table doubts;      /* by doubt_key: arcs that are wrong, and too dear to mend */
-    struct table too_dear;    /* tests that would add too many states */
-    struct table done;        /* what need not be tried again */
+    struct interner examples;   /* each showed a rule something new */
+    struct table misplaced;     /* those examples that are valid only in some surroundings */
+    struct byte_class guests;   /* the letters that make them so */
+    struct byte_class initials; /* of whole inputs, which need no surroundings */
+    struct table doubts;        /* by doubt_key: arcs that are wrong, and too dear to mend */
+    struct table too_dear;      /* tests that would add too many states */
+    struct table done;          /* what need not be tried again */
     VEC(struct call_fit) fits;
     struct table fit_numbers, phrase_sizes; /* what calls.c has worked out */
     bool is_crossing;                       /* its examples are made up, and may be mere quirks */

@@ -145,6 +145,20 @@ static void place_keywords(struct net_alphabet *alphabet, const struct interner 
     vec_free(&sorted);
 }
 
+/* What a keyword declares may also be a value with no name, as `function () end` is. */
+static void add_nameless(struct guessing *guessing, struct bytes sentence) {
+    struct net_alphabet *alphabet = guessing->alphabet;
+    if (sentence.size < 4 || sentence.size > LONGEST_HOST || sentence.data[1] != alphabet->name ||
+        !letter_at(alphabet, sentence.data[0])->is_reserved)
+        return;
+    struct buf nameless = {0};
+    buf_set(&nameless, sentence);
+    buf_replace(&nameless, 1, 2, NO_LETTERS);
+    alphabet_spell(alphabet, buf_bytes(&nameless), &alphabet->text);
+    intern(&guessing->words[SORT_OPERAND], buf_bytes(&alphabet->text));
+    buf_free(&nameless);
+}
+
 void guess_texts(struct net_alphabet *alphabet, const struct interner *sentences,
                  const struct interner *words, struct interner *texts) {
     struct guessing guessing = {.alphabet = alphabet};
@@ -153,6 +167,7 @@ void guess_texts(struct net_alphabet *alphabet, const struct interner *sentences
     vec_each (sentence, &sentences->strings) {
         alphabet_spell(alphabet, *sentence, &text);
         find_places(&guessing, buf_bytes(&text));
+        if (alphabet->is_spaced) add_nameless(&guessing, *sentence);
     }
     for (size_t sort = 0; sort < SORT_NONE; sort++) {
         vec_each (host, &guessing.hosts[sort]) {

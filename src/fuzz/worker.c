@@ -86,7 +86,7 @@ void worker_catch_up(struct worker *worker) {
     }
 }
 
-static size_t run_overhead(const struct worker *worker) {
+size_t run_overhead(const struct worker *worker) {
     return exec_facts(worker->executor)->method == METHOD_BATCH ? RUN_OVERHEAD : FORK_OVERHEAD;
 }
 

@@ -140,6 +140,8 @@ enum { NANOSECONDS_PER_BYTE = 40 };
 
 /* Tells the scheduler of runs that the present stage made other than by trial_run. */
 void worker_charge(struct worker *worker, uint64_t runs, uint64_t bytes);
+/* What a run costs beside its input, in bytes. */
+size_t run_overhead(const struct worker *worker);
 
 /* What a run of the last trial took: measured if that may be, and otherwise estimated. */
 uint32_t run_nanoseconds(const struct worker *worker, size_t index);

@@ -122,7 +122,8 @@ static bool run_traced(struct worker *worker, size_t *count) {
     if (worker->campaign->options.is_for_miner)
         *count = campaign_claim_runs(worker->campaign, *count, false);
     bool forks = exec_facts(worker->twin)->method != METHOD_BATCH;
-    worker_charge(worker, *count, forks ? 0 : *count * TRACE_COST * RUN_OVERHEAD);
+    worker_charge(worker, 0,
+                  *count * (run_overhead(worker) + (forks ? 0 : TRACE_COST * RUN_OVERHEAD)));
     double given = worker->twin_target.timeout;
     double usual = 1e-9 * (double)worker->work / (double)(worker->runs + 1);
     if (!forks)

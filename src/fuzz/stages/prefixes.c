@@ -303,7 +303,7 @@ static void fill_at_random(struct worker *worker, struct prefixes *prefixes) {
         if (prefixes->set.progress.items[i].is_urgent) vec_push(&urgent, i);
     prefixes->more_phrases += TRACED_PHRASES;
     while (!batch_is_full(&worker->batch)) {
-        uint32_t source = rng_one_in(&worker->rng, 2)
+        uint32_t source = urgent.count && rng_one_in(&worker->rng, 2)
                               ? urgent.items[pick_early(worker, urgent.count)]
                               : (uint32_t)rng_below(&worker->rng, prefixes->set.progress.count);
         struct bytes parts[4] = {prefixes->set.texts.strings.items[source]};

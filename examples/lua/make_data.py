@@ -31,8 +31,10 @@ OUT_OF_REACH = {
 
 # Written, not found: coverage cannot tell these from their neighbours, so `cmin` may drop them.
 # llvm-cov has no counter for one side of some branches, and an unknown escape takes the same
-# branch as an escaped quote. Their names in the sets begin with "written-".
-WRITTEN = {"tokens": {"bracket": b"[", "bad-delimiter": b"[="},
+# branch as an escaped quote. Nothing leads to so many names that the collector runs, so that is
+# found only by luck. Their names in the sets begin with "written-".
+WRITTEN = {"tokens": {"bracket": b"[", "bad-delimiter": b"[=",
+                      "many-names": b" ".join(b"n%d" % number for number in range(500))},
            "strings": {"unknown-escape": rb'"\q"'}}
 SUITES = {"tokens": ("fuzz_llex", "lua-tokens"), "strings": ("fuzz_strings", "lua-string")}
 
